@@ -1,0 +1,44 @@
+title: privatepath audit
+description: Read the private network path to Vertex AI.
+stage: GA
+includedPermissions:
+- accesscontextmanager.accessLevels.get
+- accesscontextmanager.accessLevels.list
+- accesscontextmanager.policies.get
+- accesscontextmanager.policies.list
+- accesscontextmanager.servicePerimeters.get
+- accesscontextmanager.servicePerimeters.list
+- aiplatform.endpoints.get
+- aiplatform.endpoints.list
+- aiplatform.featureOnlineStores.get
+- aiplatform.featureOnlineStores.list
+- aiplatform.indexEndpoints.get
+- aiplatform.indexEndpoints.list
+- aiplatform.locations.list
+- compute.addresses.list
+- compute.forwardingRules.get
+- compute.forwardingRules.list
+- compute.globalAddresses.list
+- compute.globalForwardingRules.list
+- compute.networks.get
+- compute.networks.getEffectiveFirewalls
+- compute.networks.getRegionEffectiveFirewalls
+- compute.networks.list
+- compute.networks.listPeeringRoutes
+- compute.projects.get
+- compute.routers.get
+- compute.routers.list
+- compute.routes.list
+- compute.subnetworks.list
+- dns.managedZones.list
+- dns.policies.list
+- dns.resourceRecordSets.list
+- dns.responsePolicies.list
+- dns.responsePolicyRules.list
+- networkconnectivity.policyBasedRoutes.list
+- networkconnectivity.serviceConnectionPolicies.list
+- resourcemanager.folders.get
+- resourcemanager.folders.list
+- resourcemanager.projects.get
+- resourcemanager.projects.list
+- run.services.list

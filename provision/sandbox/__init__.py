@@ -1,4 +1,4 @@
-"""A stateful stand-in for Google's APIs on loopback. It shares no code with the models, so it can disagree with them."""
+"""A stateful stand-in for Google's APIs. It shares no code with the models, so it can disagree with them."""
 
 from provision.sandbox.builder import Estate
 from provision.sandbox.cloud import Cloud

@@ -77,6 +77,8 @@ class Cloud:
         """Writes that Google would accept, and that no repair should make."""
         self.publishers: dict[str, Json] = {}
         """The endpoint last seen behind each service attachment."""
+        self.serials = count(100_000_000_001)
+        """Numbers for the builder's names. Unlike IDs, they do not depend on the writes so far."""
         self._collections: dict[str, dict[str, Json]] = {}
         self._scopes: defaultdict[tuple[str, str], dict[str, dict[str, Json]]] = defaultdict(dict)
         self._kinds: defaultdict[str, list[str]] = defaultdict(list)

@@ -1,10 +1,10 @@
 """Failures on demand, and quotas."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from time import monotonic
 
 from provision.sandbox import errors
 from provision.sandbox.messages import Mishap, Request
@@ -38,13 +38,13 @@ class Quotas:
         self.refused: Counter[str] = Counter()
         self._limits = limits
         self._window = window
-        self._start = time.monotonic()
+        self._start = monotonic()
         self._used: Counter[tuple[str, float]] = Counter()
 
     def charge(self, api: str) -> None:
         if api not in self._limits:
             return
-        bucket = api, (time.monotonic() - self._start) // self._window
+        bucket = api, (monotonic() - self._start) // self._window
         self._used[bucket] += 1
         if self._used[bucket] > self._limits[api]:
             self.refused[api] += 1

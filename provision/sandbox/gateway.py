@@ -81,7 +81,7 @@ class Sandbox:
 
     def _admit(self, id_or_number: str, api: str) -> str:
         project = self.cloud.nodes.get(f"projects/{id_or_number}")
-        if project is None:
+        if not project:
             raise errors.denied("resourcemanager.projects.get", f"projects/{id_or_number}")
         project_id: str = project["projectId"]
         if (project_id, api) in self.cloud.disabled:

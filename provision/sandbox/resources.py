@@ -72,7 +72,7 @@ def occupy(reserved: Json, rule: Json) -> None:
 def release(cloud: Cloud, rule: Json) -> bool:
     """Free the address that holds the rule's IP, in its project or its network's. False if there is none."""
     scope = f"regions/{last(rule['region'])}" if "region" in rule else "global"
-    for project in {owner(rule["selfLink"]), owner(rule.get("network", rule["selfLink"]))}:
+    for project in {owner(rule["selfLink"]), owner(rule.get("network") or rule["selfLink"])}:
         for reserved in cloud.items(f"compute/projects/{project}/{scope}/addresses").values():
             if rule["selfLink"] in reserved.get("users", ()):
                 reserved["status"] = "RESERVED"

@@ -11,7 +11,6 @@ from provision.sandbox.cloud import Cloud
 from provision.sandbox.messages import Json
 
 _POLICIES = "accesscontextmanager/accessPolicies"
-_FIRST_NUMBER = 100_000_000_000
 
 
 class Folder(Node):
@@ -27,11 +26,11 @@ class Folder(Node):
     def firewall_policy(self, name: str, *rules: Json, **fields: Any) -> Handle:
         """A hierarchical policy. Its `name` is a number, as at Google, and the given one is its display name."""
         return firewall.policy(
-            self.cloud, self.name, self.cloud.new_id(), "HIERARCHY", rules, {"displayName": name} | fields
+            self.cloud, self.name, str(next(self.cloud.serials)), "HIERARCHY", rules, {"displayName": name} | fields
         )
 
     def _child(self, kind: str, **fields: Any) -> Json:
-        name = f"{kind}/{_FIRST_NUMBER + len(self.cloud.nodes)}"
+        name = f"{kind}/{next(self.cloud.serials)}"
         return self.cloud.put_node({"name": name, "parent": self.name, "state": "ACTIVE"} | fields)
 
 

@@ -11,6 +11,7 @@ from provision.sandbox.builder.firewall import ANYWHERE
 from provision.sandbox.builder.handle import REGION, Handle
 from provision.sandbox.builder.network import Network, Rule
 from provision.sandbox.builder.vertex import Endpoint, IndexEndpoint
+from provision.sandbox.calls import compact
 from provision.sandbox.cloud import COMPUTE_URL, Cloud, last, now
 from provision.sandbox.messages import Json
 
@@ -38,6 +39,11 @@ class Project(Node):
     @property
     def id(self) -> str:
         return str(self.body["projectId"])
+
+    def remove(self) -> None:
+        """From now on it is not listed, and reading it is denied."""
+        self.cloud.remove(f"cloudresourcemanager/{self.body['parent']}/projects", self.id)
+        del self.cloud.nodes[f"projects/{self.id}"], self.cloud.nodes[self.name]
 
     def disable(self, *apis: str) -> None:
         self.cloud.disabled.update((self.id, api) for api in apis)
@@ -110,9 +116,8 @@ class Project(Node):
             item["network"] = f"{host['name']}/global/networks/{peered.key}"
             _peer_with_google(peered)
         elif not public:
-            config = item["privateServiceConnectConfig"] = {"enablePrivateServiceConnect": True}
-            if allowlist := [project.id for project in allow]:
-                item["privateServiceConnectConfig"] = {**config, "projectAllowlist": allowlist}
+            allowlist = [project.id for project in allow]
+            item["privateServiceConnectConfig"] = compact(enablePrivateServiceConnect=True, projectAllowlist=allowlist)
         endpoint = handle.put(self.cloud, f"aiplatform/projects/{self.id}/{collection}", item | fields)
         if deployed:
             endpoint.deploy()

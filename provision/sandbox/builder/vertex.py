@@ -53,11 +53,11 @@ class Endpoint(Handle):
 
     def unused_attachment(self) -> str:
         tenant = _digest(self.project_id)[:17]
-        name = f"{self._ATTACHMENT_PREFIX}-{_digest(self.cloud.new_id())[:30]}"
+        name = f"{self._ATTACHMENT_PREFIX}-{_digest(str(next(self.cloud.serials)))[:30]}"
         return f"projects/t{tenant}-tp/regions/{self.region}/serviceAttachments/{name}"
 
     def _deployment(self, replicas: int) -> Json:
-        deployment_id = self.cloud.new_id()
+        deployment_id = str(next(self.cloud.serials))
         if "network" not in self.body:
             self["trafficSplit"] = {deployment_id: 100}
         return {
@@ -75,7 +75,7 @@ class IndexEndpoint(Endpoint):
 
     def _deployment(self, replicas: int) -> Json:
         return {
-            "id": f"index_{self.cloud.new_id()}",
+            "id": f"index_{next(self.cloud.serials)}",
             "index": self["name"].replace("/indexEndpoints/", "/indexes/"),
             "automaticResources": _replicas(replicas),
         }

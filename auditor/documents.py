@@ -1,0 +1,100 @@
+"""Parsing JSON and YAML files, with errors that name the file, the place and the cause."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from auditor.errors import UsageError
+
+T = TypeVar("T")
+MAX_YAML_DEPTH = 50
+MAX_YAML_VALUES = 500_000
+Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@contextmanager
+def parsing(location: str, expected: str) -> Iterator[None]:
+    """Turn any failure to parse or validate into a UsageError."""
+    try:
+        yield
+    except RecursionError:
+        raise UsageError(f"{location}: not {expected}: nested too deeply") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UsageError(f"{location}{line}: not {expected}: {error.problem}") from None
+    except (msgspec.DecodeError, yaml.YAMLError, ValueError) as error:
+        raise UsageError(f"{location}: not {expected}: {' '.join(str(error).split())}") from None
+
+
+def json_text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data))
+
+
+def parse_versioned(location: str, data: bytes, shape: type[T], expected: str, version: int) -> T:
+    """A file that we wrote, whose `schema_version` may be no newer than `version`."""
+    with parsing(location, expected):
+        text = json_text(data)
+        found = msgspec.json.decode(text, type=_Versioned).schema_version
+        if found > version:
+            raise UsageError(f"{location}: schema_version {found} needs a newer privatepath; this one reads {version}")
+        return msgspec.json.decode(text, type=shape)
+
+
+class _Versioned(msgspec.Struct):
+    schema_version: int
+
+
+def parse_yaml(location: str, data: bytes, expected: str) -> list[Any]:
+    """Each document in a YAML file."""
+    with parsing(location, expected):
+        _refuse_excess(data)
+        return [document for document in yaml.load_all(data, _StrictLoader) if document is not None]
+
+
+def line_of(data: bytes, path: str) -> int:
+    """The line in a YAML file that comes closest to a path such as `$.clients[0].region`."""
+    node = next(yaml.compose_all(data, Loader))
+    line: int = node.start_mark.line
+    for step in re.findall(r"[\w-]+", path):
+        if isinstance(node, yaml.SequenceNode) and step.isdigit() and int(step) < len(node.value):
+            node = node.value[int(step)]
+            line = node.start_mark.line
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == step:
+                    node, line = value, key.start_mark.line
+    return line + 1
+
+
+class _StrictLoader(Loader):  # type: ignore[misc, valid-type]
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(key.value if isinstance(key, yaml.ScalarNode) else None)
+        return super().construct_mapping(node, deep)
+
+
+def _refuse_excess(data: bytes) -> None:
+    """Measure the document as its aliases would expand it, without expanding them."""
+    values = 0
+    sizes: dict[str | None, int] = {}
+    nesting: list[tuple[str | None, int]] = []
+    for event in yaml.parse(data, Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            nesting.append((event.anchor, values))
+            sizes[event.anchor] = MAX_YAML_VALUES  # an alias to something still open never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = nesting.pop()
+            sizes[anchor] = values - before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(nesting) > MAX_YAML_DEPTH:
+            raise ValueError(f"nested more than {MAX_YAML_DEPTH} levels deep")
+        if values > MAX_YAML_VALUES:
+            raise ValueError(f"more than {MAX_YAML_VALUES:,} values, counting aliases in full")

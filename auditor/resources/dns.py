@@ -1,0 +1,109 @@
+"""Cloud DNS's shapes."""
+
+from typing import Any
+
+from msgspec import field
+
+from auditor.resources.names import Ref
+from auditor.resources.shape import Labels, Shape
+
+
+class BoundNetwork(Shape, frozen=True):
+    network_url: Ref
+    deactivate_time: str = ""
+
+
+class Visibility(Shape, frozen=True):
+    networks: tuple[BoundNetwork, ...] = ()
+    gke_clusters: tuple[dict[str, Any], ...] = ()
+
+
+class PeeringConfig(Shape, frozen=True):
+    target_network: BoundNetwork
+
+
+class ManagedZone(Shape, frozen=True):
+    name: str
+    dns_name: str
+    id: str = ""
+    visibility: str = "public"
+    labels: Labels = field(default_factory=dict)
+    private_visibility_config: Visibility = Visibility()
+    peering_config: PeeringConfig | None = None
+    forwarding_config: dict[str, Any] | None = None
+    service_directory_config: dict[str, Any] | None = None
+
+
+class LoadBalancer(Shape, frozen=True):
+    ip_address: str = ""
+
+
+class Targets(Shape, frozen=True):
+    internal_load_balancers: tuple[LoadBalancer, ...] = ()
+    external_endpoints: tuple[str, ...] = ()
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return (*(balancer.ip_address for balancer in self.internal_load_balancers), *self.external_endpoints)
+
+
+class RoutedItem(Shape, frozen=True):
+    rrdatas: tuple[str, ...] = ()
+    health_checked_targets: Targets = Targets()
+    weight: float = 0
+
+
+class RoutedItems(Shape, frozen=True):
+    items: tuple[RoutedItem, ...] = ()
+
+
+class PrimaryBackup(Shape, frozen=True):
+    primary_targets: Targets = Targets()
+    backup_geo_targets: RoutedItems = RoutedItems()
+
+
+class RoutingPolicy(Shape, frozen=True):
+    geo: RoutedItems = RoutedItems()
+    wrr: RoutedItems = RoutedItems()
+    primary_backup: PrimaryBackup = PrimaryBackup()
+
+
+class RecordSet(Shape, frozen=True):
+    name: str
+    type: str
+    ttl: int = 0
+    rrdatas: tuple[str, ...] = ()
+    routing_policy: RoutingPolicy | None = None
+
+    @property
+    def answers(self) -> list[tuple[str, ...]]:
+        """Every answer that a query might get: one, or several under a routing policy."""
+        if not (policy := self.routing_policy):
+            return [self.rrdatas] if self.rrdatas else []
+        weighted = [item for item in policy.wrr.items if item.weight] or policy.wrr.items
+        items = (*policy.geo.items, *weighted, *policy.primary_backup.backup_geo_targets.items)
+        answers = [item.rrdatas + item.health_checked_targets.addresses for item in items]
+        return [answer for answer in (policy.primary_backup.primary_targets.addresses, *answers) if answer]
+
+
+class ServerPolicy(Shape, frozen=True):
+    name: str
+    networks: tuple[BoundNetwork, ...] = ()
+    enable_inbound_forwarding: bool = False
+    alternative_name_server_config: dict[str, Any] = field(default_factory=dict)
+
+
+class ResponsePolicy(Shape, frozen=True):
+    response_policy_name: str
+    networks: tuple[BoundNetwork, ...] = ()
+
+
+class LocalData(Shape, frozen=True):
+    local_datas: tuple[RecordSet, ...] = ()
+
+
+class ResponseRule(Shape, frozen=True):
+    dns_name: str
+    rule_name: str = ""
+    local_data: LocalData = LocalData()
+    behavior: str = ""

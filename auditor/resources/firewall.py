@@ -1,0 +1,71 @@
+"""The shapes in an effective-firewalls reply."""
+
+from msgspec import field
+
+from auditor.resources.names import Ref
+from auditor.resources.shape import Shape
+
+
+class VpcPorts(Shape, frozen=True):
+    protocol: str = field(name="IPProtocol")
+    ports: tuple[str, ...] = ()
+
+
+class VpcRule(Shape, frozen=True):
+    name: str
+    direction: str = "INGRESS"
+    priority: int = 1000
+    disabled: bool = False
+    allowed: tuple[VpcPorts, ...] = ()
+    denied: tuple[VpcPorts, ...] = ()
+    destination_ranges: tuple[str, ...] = ()
+    source_ranges: tuple[str, ...] = ()
+    target_tags: tuple[str, ...] = ()
+    target_service_accounts: tuple[str, ...] = ()
+
+
+class PolicyPorts(Shape, frozen=True):
+    protocol: str = field(name="ipProtocol")
+    ports: tuple[str, ...] = ()
+
+
+class Match(Shape, frozen=True):
+    layer4_configs: tuple[PolicyPorts, ...] = ()
+    src_ip_ranges: tuple[str, ...] = ()
+    dest_ip_ranges: tuple[str, ...] = ()
+    dest_address_groups: tuple[str, ...] = ()
+    dest_fqdns: tuple[str, ...] = ()
+    dest_region_codes: tuple[str, ...] = ()
+    dest_threat_intelligences: tuple[str, ...] = ()
+    dest_network_context: str = ""
+    dest_network_type: str = ""
+
+
+class SecureTag(Shape, frozen=True):
+    name: str
+    state: str = "EFFECTIVE"
+
+
+class PolicyRule(Shape, frozen=True):
+    priority: int = 0
+    action: str = ""
+    direction: str = "INGRESS"
+    disabled: bool = False
+    match: Match = Match()
+    target_type: str = "INSTANCES"
+    target_resources: tuple[Ref, ...] = ()
+    target_secure_tags: tuple[SecureTag, ...] = ()
+    target_service_accounts: tuple[str, ...] = ()
+
+
+class FirewallPolicy(Shape, frozen=True):
+    name: str = ""
+    short_name: str = ""
+    type: str = ""
+    priority: int = 0
+    rules: tuple[PolicyRule, ...] = ()
+
+
+class EffectiveFirewalls(Shape, frozen=True):
+    firewalls: tuple[VpcRule, ...] = ()
+    policies: tuple[FirewallPolicy, ...] = field(name="firewallPolicys", default=())

@@ -1,0 +1,61 @@
+"""How a kind of resource is described, so that it can be read."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Generic, TypeVar
+
+from auditor.resources.gaps import Gap, Reason
+
+T = TypeVar("T")
+
+
+class Per(Enum):
+    """Which scopes a kind is read for before the checks run. Any other scope is read when a check asks for it."""
+
+    DEMAND = auto()
+    CONTAINER = auto()
+    REFERENCED_PROJECT = auto()
+    LINEAGE = auto()
+    PROJECT = auto()
+    """Each project in scope."""
+    SEARCHED_PROJECT = auto()
+    LOCATION = auto()
+    ENDPOINT = auto()
+    INDEX_ENDPOINT = auto()
+    CONSUMER_PROJECT = auto()
+    NETWORK_OWNER = auto()
+    SERVICE_PROJECT = auto()
+    CLIENT_PROJECT = auto()
+    """Each project that owns a client's network."""
+    SITE = auto()
+    DNS_PROJECT = auto()
+    ZONE = auto()
+    RESPONSE_POLICY = auto()
+    ORGANIZATION = auto()
+    ACCESS_POLICY = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Kind(Generic[T]):
+    name: str
+    shape: type[T]
+    service: str
+    path: str
+    """A template over `{scope}`, and over the ID after each collection in the scope, such as `{projects}`."""
+    permission: str
+    role: str
+    """A predefined role that holds the permission."""
+    items: str = ""
+    """The reply's list field. Without one, the reply is the single item."""
+    per: Per = Per.DEMAND
+    method: str = "GET"
+    page_parameter: str = "pageToken"
+    optional_api: bool = False
+    """Whether a project that has this API turned off simply has none of these."""
+
+    def gap(self, scope: str, reason: Reason, cause: str) -> Gap:
+        return Gap(self.name, scope, reason, cause)
+
+
+Read = tuple[Kind[T], str]
+"""A kind, and the scope to read it in."""

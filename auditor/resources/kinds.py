@@ -1,0 +1,146 @@
+"""The kinds of resource that an audit reads. This table drives reading, coverage and `permissions`."""
+
+from dataclasses import replace
+
+from auditor.resources import compute, dns, firewall, hierarchy, perimeter, vertex
+from auditor.resources.kind import Kind, Per, T
+from auditor.resources.names import COMPUTE_URL
+
+
+def hierarchy_kind(name: str, shape: type[T], path: str, permission: str, per: Per, items: str = "") -> Kind[T]:
+    permission = f"resourcemanager.{permission}"
+    return Kind(name, shape, "cloudresourcemanager", path, permission, "roles/browser", items, per)
+
+
+def compute_kind(name: str, shape: type[T], path: str, permission: str, per: Per = Per.DEMAND) -> Kind[T]:
+    items = "items" if ".list" in permission else ""
+    path, permission = f"/compute/v1/{path}", f"compute.{permission}"
+    return Kind(name, shape, "compute", path, permission, "roles/compute.networkViewer", items, per)
+
+
+def dns_kind(name: str, shape: type[T], path: str, collection: str, per: Per) -> Kind[T]:
+    items = "rrsets" if path == "rrsets" else collection
+    return Kind(
+        name, shape, "dns", f"/dns/v1/{{scope}}/{path}", f"dns.{collection}.list", "roles/dns.reader", items, per
+    )
+
+
+def vertex_kind(name: str, shape: type[T], permission: str, per: Per) -> Kind[T]:
+    collection, verb = permission.split(".")
+    path, items = (f"/v1/{{scope}}/{collection}", collection) if verb == "list" else ("/v1/{scope}", "")
+    return Kind(name, shape, "aiplatform", path, f"aiplatform.{permission}", "roles/aiplatform.viewer", items, per)
+
+
+def access_kind(name: str, shape: type[T], path: str, collection: str, items: str, per: Per) -> Kind[T]:
+    service = "accesscontextmanager"
+    return Kind(name, shape, service, path, f"{service}.{collection}.list", f"roles/{service}.policyReader", items, per)
+
+
+def optional(kind: Kind[T]) -> Kind[T]:
+    return replace(kind, optional_api=True)
+
+
+FOLDERS = hierarchy_kind(
+    "folders", hierarchy.Folder, "/v3/folders?parent={scope}&pageSize=1000", "folders.list", Per.CONTAINER, "folders"
+)
+PROJECTS = hierarchy_kind(
+    "projects",
+    hierarchy.Project,
+    "/v3/projects?parent={scope}&pageSize=1000",
+    "projects.list",
+    Per.CONTAINER,
+    "projects",
+)
+PROJECT = hierarchy_kind("project", hierarchy.Project, "/v3/{scope}", "projects.get", Per.REFERENCED_PROJECT)
+ANCESTRY = replace(
+    hierarchy_kind("ancestry", hierarchy.Ancestry, "/v1/{scope}:getAncestry", "projects.get", Per.LINEAGE),
+    method="POST",
+)
+
+LOCATIONS = optional(vertex_kind("locations", vertex.Location, "locations.list", Per.SEARCHED_PROJECT))
+ENDPOINTS = optional(vertex_kind("endpoints", vertex.VertexEndpoint, "endpoints.list", Per.LOCATION))
+INDEX_ENDPOINTS = optional(vertex_kind("index-endpoints", vertex.VertexEndpoint, "indexEndpoints.list", Per.LOCATION))
+ENDPOINT = vertex_kind("endpoint", vertex.VertexEndpoint, "endpoints.get", Per.ENDPOINT)
+INDEX_ENDPOINT = vertex_kind("index-endpoint", vertex.VertexEndpoint, "indexEndpoints.get", Per.INDEX_ENDPOINT)
+
+FORWARDING_RULES = optional(
+    compute_kind(
+        "forwarding-rules",
+        compute.ForwardingRule,
+        "{scope}/aggregated/forwardingRules",
+        "forwardingRules.list",
+        Per.CONSUMER_PROJECT,
+    )
+)
+ADDRESSES = optional(compute_kind("addresses", compute.Address, "{scope}/aggregated/addresses", "addresses.list"))
+NETWORKS = optional(
+    compute_kind("networks", compute.Network, "{scope}/global/networks", "networks.list", Per.NETWORK_OWNER)
+)
+SHARED_VPC_HOST = optional(
+    compute_kind("shared-vpc-host", compute.HostProject, "{scope}/getXpnHost", "projects.get", Per.SERVICE_PROJECT)
+)
+SUBNETS = compute_kind(
+    "subnets", compute.Subnet, "{scope}/aggregated/subnetworks", "subnetworks.list", Per.CLIENT_PROJECT
+)
+ROUTES = compute_kind("routes", compute.Route, "{scope}/global/routes", "routes.list", Per.CLIENT_PROJECT)
+ROUTERS = compute_kind("routers", compute.Router, "{scope}/aggregated/routers", "routers.list", Per.CLIENT_PROJECT)
+ROUTER_STATUS = compute_kind("router-status", compute.RouterStatus, "{scope}/getRouterStatus", "routers.get")
+PEERING_ROUTES = compute_kind(
+    "peering-routes",
+    compute.Route,
+    "projects/{projects}/global/networks/{networks}/listPeeringRoutes"
+    "?peeringName={peerings}&region={regions}&direction=INCOMING",
+    "networks.listPeeringRoutes",
+)
+POLICY_BASED_ROUTES = Kind(
+    "policy-based-routes",
+    compute.PolicyBasedRoute,
+    "networkconnectivity",
+    "/v1/{scope}/locations/global/policyBasedRoutes",
+    "networkconnectivity.policyBasedRoutes.list",
+    "roles/compute.networkViewer",
+    "policyBasedRoutes",
+    Per.CLIENT_PROJECT,
+    optional_api=True,
+)
+FIREWALLS = compute_kind(
+    "effective-firewalls",
+    firewall.EffectiveFirewalls,
+    "projects/{projects}/regions/{regions}/firewallPolicies/getEffectiveFirewalls"
+    f"?network={COMPUTE_URL}projects/{{projects}}/global/networks/{{networks}}",
+    "networks.getRegionEffectiveFirewalls",
+    Per.SITE,
+)
+
+ZONES = optional(dns_kind("dns-zones", dns.ManagedZone, "managedZones", "managedZones", Per.DNS_PROJECT))
+RECORDS = dns_kind("dns-records", dns.RecordSet, "rrsets", "resourceRecordSets", Per.ZONE)
+SERVER_POLICIES = optional(dns_kind("dns-server-policies", dns.ServerPolicy, "policies", "policies", Per.DNS_PROJECT))
+RESPONSE_POLICIES = optional(
+    dns_kind("dns-response-policies", dns.ResponsePolicy, "responsePolicies", "responsePolicies", Per.DNS_PROJECT)
+)
+RESPONSE_RULES = dns_kind("dns-response-rules", dns.ResponseRule, "rules", "responsePolicyRules", Per.RESPONSE_POLICY)
+
+ACCESS_POLICIES = access_kind(
+    "access-policies",
+    perimeter.AccessPolicy,
+    "/v1/accessPolicies?parent={scope}",
+    "policies",
+    "accessPolicies",
+    Per.ORGANIZATION,
+)
+PERIMETERS = access_kind(
+    "perimeters",
+    perimeter.Perimeter,
+    "/v1/{scope}/servicePerimeters",
+    "servicePerimeters",
+    "servicePerimeters",
+    Per.ACCESS_POLICY,
+)
+
+# The kinds that each model draws on.
+FOR_ENDPOINTS = (FOLDERS, PROJECTS, PROJECT, LOCATIONS, ENDPOINTS, INDEX_ENDPOINTS, ENDPOINT, INDEX_ENDPOINT)
+FOR_RULES = (*FOR_ENDPOINTS, FORWARDING_RULES)
+FOR_CLIENTS = (*FOR_RULES, NETWORKS, SHARED_VPC_HOST, SUBNETS)
+FOR_DNS = (ZONES, RECORDS, SERVER_POLICIES, RESPONSE_POLICIES, RESPONSE_RULES)
+FOR_ROUTES = (ROUTES, ROUTERS, ROUTER_STATUS, PEERING_ROUTES, POLICY_BASED_ROUTES)
+FOR_PERIMETERS = (ANCESTRY, ACCESS_POLICIES, PERIMETERS)

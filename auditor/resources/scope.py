@@ -1,0 +1,26 @@
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+
+class Scope(Struct, frozen=True, omit_defaults=True):
+    """What the user asked to have audited."""
+
+    container: str = ""
+    """`organizations/N` or `folders/N`."""
+    projects: tuple[str, ...] = ()
+    endpoint: str = ""
+    regions: tuple[str, ...] = ()
+    networks: tuple[str, ...] = ()
+    dns_projects: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def excludes(self, project: str) -> bool:
+        return any(fnmatchcase(project, pattern) for pattern in self.exclude)
+
+    def covers_region(self, region: str) -> bool:
+        return not self.regions or region in self.regions
+
+    def __str__(self) -> str:
+        projects = [f"projects/{project}" for project in self.projects]
+        return self.container or self.endpoint or ", ".join(projects)

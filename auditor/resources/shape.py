@@ -1,0 +1,8 @@
+from msgspec import Struct
+
+
+class Shape(Struct, frozen=True, rename="camel", gc=False):
+    """The fields that we use of something an API returns. The Snapshot keeps the rest as it came."""
+
+
+Labels = dict[str, str]

@@ -1,0 +1,153 @@
+"""Everything that was read, whole, and every read that failed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import cache
+from hashlib import sha256
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from auditor.resources.gaps import Gap, Reason, Unread
+from auditor.resources.kind import Kind, Read, T
+from auditor.resources.names import Ref, relative
+from auditor.resources.scope import Scope
+
+D = TypeVar("D")
+Json = dict[str, Any]
+NOTHING = Raw(b"[]")
+
+
+class Reply(Struct, frozen=True):
+    """The outcome of one read: a JSON array of items, a gap, or both when the reply was partial."""
+
+    items: Raw = NOTHING
+    gap: Gap | None = None
+
+    @classmethod
+    def of(cls, items: Iterable[Any]) -> "Reply":
+        return cls(Raw(msgspec.json.encode(list(items))))
+
+
+class Provenance(Struct, frozen=True):
+    source: str
+    """`live`, `assets`, `terraform` or `service-yaml`."""
+    taken: str
+    identity: str = ""
+
+
+def _ref(_: type, value: Any) -> Ref:
+    return Ref(relative(value))
+
+
+@cache
+def decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape, dec_hook=_ref, strict=False)
+
+
+class Snapshot:
+    def __init__(self, scope: Scope, provenance: Provenance) -> None:
+        self.scope = scope
+        self.provenance = provenance
+        self.replies: dict[str, dict[str, Raw]] = defaultdict(dict)
+        self.gaps: dict[str, dict[str, Gap]] = defaultdict(dict)
+        self.origins: dict[str, str] = {}
+        """Where in the user's own files a resource is defined, such as its Terraform address."""
+        self.missed: set[Read[Any]] = set()
+        """Reads that were asked for and never attempted."""
+        self._derived: dict[tuple[str, str], dict[object, Any]] = {}
+
+    def record(self, kind: Kind[Any], scope: str, reply: Reply) -> None:
+        self.replies[kind.name][scope] = reply.items
+        self._derived.pop((kind.name, scope), None)
+        if reply.gap:
+            self.gaps[kind.name][scope] = reply.gap
+        else:
+            self.gaps[kind.name].pop(scope, None)
+
+    def attempted(self, kind: Kind[Any], scope: str) -> bool:
+        return scope in self.replies[kind.name]
+
+    def gap(self, kind: Kind[Any], scope: str, region: str = "") -> Gap | None:
+        """Why the read is incomplete, for `region` if one is given; None when it is complete."""
+        if scope not in self.replies[kind.name]:
+            self.missed.add((kind, scope))
+            return kind.gap(scope, Reason.NOT_RECORDED, "it was not read; no enabled check names this kind")
+        self.seen(kind, scope)  # decoding may be what finds the gap
+        gap = self.gaps[kind.name].get(scope)
+        if not gap or gap.reason is Reason.UNUSED or (region and gap.regions and region not in gap.regions):
+            return None
+        return gap
+
+    def failures(self, kind: Kind[Any]) -> list[Gap]:
+        """The kind's gaps, in every scope."""
+        return [gap for _, gap in sorted(self.gaps[kind.name].items()) if gap.reason is not Reason.UNUSED]
+
+    def items(self, kind: Kind[T], scope: str, region: str = "") -> Sequence[T]:
+        """Every item in the scope. Raises Unread unless they were all read, or all those in `region`."""
+        if gap := self.gap(kind, scope, region):
+            raise Unread(gap)
+        return self.seen(kind, scope)
+
+    def one(self, kind: Kind[T], scope: str) -> T:
+        for item in self.items(kind, scope):
+            return item
+        raise Unread(kind.gap(scope, Reason.NOT_FOUND, "it does not exist"))
+
+    def require(self, reads: Iterable[Read[Any]]) -> None:
+        """Raise Unread unless all of these are complete. Those not attempted can then be read together."""
+        for gap in [self.gap(kind, scope) for kind, scope in reads]:
+            if gap:
+                raise Unread(gap)
+
+    def seen(self, kind: Kind[T], scope: str) -> Sequence[T]:
+        """Whatever was read, complete or not. This can show that something exists, never that it does not."""
+        raw = self.replies[kind.name].get(scope, NOTHING)
+        if raw is NOTHING:
+            return ()
+        derived = self._derived.setdefault((kind.name, scope), {})
+        if kind not in derived:
+            try:
+                derived[kind] = decoder(list[kind.shape]).decode(raw)  # type: ignore[name-defined]
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                derived[kind] = ()
+                self.gaps[kind.name][scope] = kind.gap(scope, Reason.MALFORMED, f"unexpected content: {error}")
+        items: Sequence[T] = derived[kind]
+        return items
+
+    def all_seen(self, kind: Kind[T]) -> Iterator[tuple[str, T]]:
+        """Every item seen in any scope, with that scope, in a stable order."""
+        for scope in sorted(scope for scope, raw in self.replies[kind.name].items() if raw is not NOTHING):
+            for item in self.seen(kind, scope):
+                yield scope, item
+
+    def index(self, kind: Kind[T], scope: str, build: Callable[[Sequence[T]], D], region: str = "") -> D:
+        """`build(items)`, worked out once for each read. Raises Unread as `items` does."""
+        items = self.items(kind, scope, region)
+        derived = self._derived.setdefault((kind.name, scope), {})
+        if build not in derived:
+            derived[build] = build(items)
+        built: D = derived[build]
+        return built
+
+    def whole(self, kind: Kind[Any], scope: str) -> list[Json]:
+        """The items as the API sent them, in a copy that may be changed."""
+        return msgspec.json.decode(self.replies[kind.name].get(scope, NOTHING), type=list[Json])
+
+    def digest(self) -> str:
+        """A SHA-256 of what was read and what was not, whenever and in whatever order."""
+        digest = sha256()
+        for kind, scopes in sorted(self.replies.items()):
+            for part in (scopes, self.gaps[kind]):
+                digest.update(msgspec.json.encode({kind: part}, order="deterministic") if part else b"")
+        return digest.hexdigest()
+
+    def copy(self) -> "Snapshot":
+        """A Snapshot that can be changed without changing this one. What it misses, this one has missed."""
+        twin = copy(self)
+        twin.replies = defaultdict(dict, {kind: dict(scopes) for kind, scopes in self.replies.items()})
+        twin.gaps = defaultdict(dict, {kind: dict(scopes) for kind, scopes in self.gaps.items()})
+        twin._derived = dict(self._derived)
+        return twin

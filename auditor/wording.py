@@ -1,0 +1,38 @@
+"""Small pieces of the sentences and commands that findings are made of."""
+
+import shlex
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(words: Iterable[str], most: int = 6) -> str:
+    """The words in order, cut short where there are too many to read."""
+    ordered = sorted(words)
+    rest = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
+    return ", ".join(ordered[:most]) + rest
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def command(program: str, /, *arguments: str, **flags: str | int | bool | None) -> str:
+    """A shell command. `program` is our own text; everything else is quoted, since it comes from the cloud."""
+    options = (
+        f"--{flag.replace('_', '-')}" + ("" if value is True else f"={shlex.quote(str(value))}")
+        for flag, value in flags.items()
+        if value is not None and value is not False
+    )
+    return " ".join([program, *map(shlex.quote, arguments), *options])
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that it cannot drive a terminal or forge a line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

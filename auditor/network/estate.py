@@ -1,0 +1,65 @@
+"""The models, joined over one Snapshot and one policy. Each is built when first used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from auditor.network.clients import Clients
+from auditor.network.endpoints import Endpoints
+from auditor.network.links import Links, SeenLink
+from auditor.network.networks import Networks
+from auditor.network.path import Path
+from auditor.network.perimeters import Perimeters
+from auditor.network.projects import Projects
+from auditor.network.psc import Psc
+from auditor.network.resolver import Resolver
+from auditor.network.targets import ApiTargets
+from auditor.policy import Policy
+from auditor.resources.snapshot import Snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Estate:
+    snapshot: Snapshot
+    policy: Policy
+    remembered: Mapping[str, SeenLink] = field(default_factory=dict)
+
+    @cached_property
+    def projects(self) -> Projects:
+        return Projects(self.snapshot)
+
+    @cached_property
+    def endpoints(self) -> Endpoints:
+        return Endpoints(self.snapshot, self.projects)
+
+    @cached_property
+    def dns(self) -> Resolver:
+        return Resolver(self.snapshot)
+
+    @cached_property
+    def targets(self) -> ApiTargets:
+        return ApiTargets(self.snapshot, self.policy, self.dns)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.policy, self.remembered, self.projects, self.endpoints, self.dns)
+
+    @cached_property
+    def psc(self) -> Psc:
+        return Psc(self.snapshot, self.projects, self.endpoints, self.links)
+
+    @cached_property
+    def networks(self) -> Networks:
+        return Networks(self.snapshot)
+
+    @cached_property
+    def clients(self) -> Clients:
+        return Clients(self.snapshot, self.policy, self.projects, self.endpoints, self.psc, self.networks)
+
+    @cached_property
+    def path(self) -> Path:
+        return Path(self.snapshot, self.policy, self.endpoints, self.networks, self.targets)
+
+    @cached_property
+    def perimeters(self) -> Perimeters:
+        return Perimeters(self.snapshot, self.projects)

@@ -1,0 +1,68 @@
+"""VPC networks, each with its subnets, firewall and routes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from auditor.network.firewall import Firewall
+from auditor.network.routes import RouteTable
+from auditor.resources import kinds
+from auditor.resources.compute import Network, Subnet
+from auditor.resources.gaps import Gap, Reason, Unread
+from auditor.resources.names import home, leaf
+from auditor.resources.snapshot import Snapshot
+
+
+def firewall_scope(network: str, region: str) -> str:
+    return f"{network}/regions/{region}"
+
+
+class Networks:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._firewalls: dict[tuple[str, str], Firewall] = {}
+        self._routes: dict[tuple[str, str], RouteTable] = {}
+
+    def owned_by(self, project: str) -> list[str]:
+        return sorted(map(str, self._snapshot.index(kinds.NETWORKS, f"projects/{project}", _by_name)))
+
+    def get(self, network: str) -> Network:
+        found = self._snapshot.index(kinds.NETWORKS, home(network), _by_name).get(network)
+        if not found:
+            raise Unread(kinds.NETWORKS.gap(network, Reason.NOT_FOUND, f"the project has no network {leaf(network)}"))
+        return found
+
+    def absence(self, network: str) -> Gap | None:
+        """The gap to report if the network is known not to exist."""
+        try:
+            self.get(network)
+        except Unread as unread:
+            return unread.gap if unread.gap.scope == network else None
+        return None
+
+    def workload_subnets(self, network: str, region: str = "") -> list[Subnet]:
+        """In one region, or in all."""
+        return self._snapshot.index(kinds.SUBNETS, home(network), _workload_subnets, region).get((network, region), [])
+
+    def firewall(self, network: str, region: str) -> Firewall:
+        if (network, region) not in self._firewalls:
+            order = self.get(network).network_firewall_policy_enforcement_order
+            reply = self._snapshot.one(kinds.FIREWALLS, firewall_scope(network, region))
+            self._firewalls[network, region] = Firewall(reply, network, order)
+        return self._firewalls[network, region]
+
+    def routes(self, network: str, region: str) -> RouteTable:
+        if (network, region) not in self._routes:
+            self._routes[network, region] = RouteTable(self._snapshot, self.get(network), region)
+        return self._routes[network, region]
+
+
+def _by_name(networks: Sequence[Network]) -> dict[str, Network]:
+    return {network.name: network for network in networks}
+
+
+def _workload_subnets(subnets: Sequence[Subnet]) -> dict[tuple[str, str], list[Subnet]]:
+    grouped: dict[tuple[str, str], list[Subnet]] = defaultdict(list)
+    for subnet in sorted(subnets, key=lambda subnet: subnet.name):
+        for region in ("", subnet.region) if subnet.holds_workloads else ():
+            grouped[subnet.network, region].append(subnet)
+    return grouped

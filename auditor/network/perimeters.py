@@ -1,0 +1,78 @@
+"""Which VPC Service Controls perimeter a project or a network is in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from auditor.network.projects import Projects
+from auditor.resources import kinds
+from auditor.resources.gaps import Gap, Unread
+from auditor.resources.names import project_of, relative
+from auditor.resources.perimeter import Perimeter
+from auditor.resources.snapshot import Snapshot
+
+
+class Membership(NamedTuple):
+    perimeter: Perimeter
+    through: str
+    """The network, project or folder that the perimeter lists."""
+
+
+class Listing(NamedTuple):
+    """The perimeters of one access policy, by the resources that they list."""
+
+    enforced: dict[str, list[Perimeter]]
+    dry_run: dict[str, list[Perimeter]]
+    bridges: dict[str, list[Perimeter]]
+
+
+class Perimeters:
+    def __init__(self, snapshot: Snapshot, projects: Projects) -> None:
+        self._snapshot, self._projects = snapshot, projects
+
+    def enforced(self, resource: str) -> list[Membership]:
+        """The regular perimeters that protect a project or network; the API allows at most one."""
+        return self._nearest(resource, "enforced")
+
+    def dry_run(self, resource: str) -> list[Membership]:
+        return self._nearest(resource, "dry_run")
+
+    def bridges(self, resource: str) -> list[Membership]:
+        return self._nearest(resource, "bridges")
+
+    def _nearest(self, resource: str, mode: str) -> list[Membership]:
+        """The nearest explicit assignment wins: the network, then its project, then each folder above."""
+        project = self._projects.get(project_of(resource))
+        ancestry = self._projects.ancestry(project.project_id)
+        listings, gap = self._listings([project.name, *ancestry])
+        for name in (*[resource] * ("/networks/" in resource), project.name, *ancestry):
+            if gap and name.startswith("folders/"):
+                break  # a policy that we could not read may hold a nearer assignment
+            if found := [each for listing in listings for each in getattr(listing, mode).get(name, ())]:
+                return [Membership(perimeter, name) for perimeter in found]
+        if gap:
+            raise Unread(gap)
+        return []
+
+    def _listings(self, lineage: list[str]) -> tuple[list[Listing], Gap | None]:
+        """Every access policy that can govern a project with this lineage, and the first that was not read."""
+        if not lineage[-1].startswith("organizations/"):
+            return [], None
+        listings, gap = [], None
+        for policy in self._snapshot.items(kinds.ACCESS_POLICIES, lineage[-1]):
+            try:
+                listings.append(self._snapshot.index(kinds.PERIMETERS, policy.name, _listing))
+            except Unread as unread:
+                if not policy.scopes or not set(lineage).isdisjoint(policy.scopes):
+                    gap = gap or unread.gap
+        return listings, gap
+
+
+def _listing(perimeters: Sequence[Perimeter]) -> Listing:
+    listing = Listing(defaultdict(list), defaultdict(list), defaultdict(list))
+    for perimeter in perimeters:
+        for resource in set(perimeter.status.resources):
+            (listing.enforced if perimeter.is_regular else listing.bridges)[relative(resource)].append(perimeter)
+        for resource in set(perimeter.spec.resources) if perimeter.is_regular else ():
+            listing.dry_run[relative(resource)].append(perimeter)
+    return listing

@@ -1,0 +1,36 @@
+"""Packets that stand for all others: between them they meet every distinction that a firewall makes."""
+
+from collections.abc import Iterable, Iterator
+
+from auditor.network.addresses import EVERYWHERE, GOOGLE_ONLY, NOT_ROUTED, PUBLIC_APIS, ipv4, span, within
+from auditor.network.firewall import ALL_PORTS, Firewall, Packet
+
+ELSEWHERE = (*NOT_ROUTED, *GOOGLE_ONLY)
+UNNAMED_PROTOCOL = "253"
+
+
+def edges(ranges: Iterable[str]) -> list[str]:
+    """One IPv4 address from each stretch into which the ranges cut the address space."""
+    points = {point for cidr in ranges for point in (span(cidr).first, span(cidr).last + 1)}
+    return [ipv4(point) for point in sorted(points) if span(EVERYWHERE).first <= point <= span(EVERYWHERE).last]
+
+
+def destinations(firewall: Firewall) -> set[str]:
+    return {cidr for rule in firewall.rules for cidr in rule.destinations}
+
+
+def internet_packets(firewall: Firewall) -> Iterator[Packet]:
+    for address in edges([*destinations(firewall), *ELSEWHERE]):
+        if within(address, ELSEWHERE):
+            continue
+        services = [service for rule in firewall.rules_about(address) for service in rule.services]
+        ports = {edge for _, each in services for edge in (each.start, each.stop) if edge and edge in ALL_PORTS}
+        protocols = {protocol for protocol, _ in services} - {"all"}
+        for protocol in dict.fromkeys(["tcp", "udp", *sorted(protocols), UNNAMED_PROTOCOL]):
+            for port in dict.fromkeys([443, 1, *sorted(ports)]):
+                yield Packet(address, port, protocol, to_internet=True)
+
+
+def public_api_addresses(ranges: Iterable[str]) -> list[str]:
+    """Addresses that public DNS might give for a Google API, one for each distinction that the ranges make."""
+    return [address for address in edges([*ranges, *PUBLIC_APIS]) if within(address, PUBLIC_APIS)]

@@ -1,0 +1,131 @@
+"""Private Service Connect rules, joined to the Vertex AI endpoints that they serve."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.network.endpoints import Endpoint, Endpoints, Exposure, is_index, looks_like_vertex, single_kind
+from auditor.network.links import ACCEPTED, CLOSED, Link, Links
+from auditor.network.projects import Projects
+from auditor.network.subject import Subject
+from auditor.resources import kinds
+from auditor.resources.compute import ForwardingRule
+from auditor.resources.gaps import Gap
+from auditor.resources.names import leaf, project_of
+from auditor.resources.snapshot import Snapshot
+
+HTTPS, VECTOR_SEARCH = 443, 10000
+
+
+@dataclass(frozen=True, eq=False)
+class VertexRule(Subject):
+    api: ForwardingRule
+    link: Link
+
+    @property
+    def resource(self) -> str:
+        return str(self.api.name)
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        return (self.network,)
+
+    @property
+    def network(self) -> str:
+        return str(self.api.network or "")
+
+    @property
+    def project(self) -> str:
+        return project_of(self.resource)
+
+    @property
+    def region(self) -> str:
+        return self.api.region
+
+    @property
+    def attachment(self) -> str:
+        return str(self.api.target or "")
+
+    @property
+    def status(self) -> str:
+        return self.api.psc_connection_status
+
+    @property
+    def endpoints(self) -> tuple[Endpoint, ...]:
+        return self.link.endpoints
+
+    @property
+    def ports(self) -> set[int]:
+        indexes = {is_index(endpoint.name) for endpoint in self.endpoints} or {leaf(self.attachment).startswith("sa-")}
+        return {VECTOR_SEARCH if index else HTTPS for index in indexes}
+
+
+class Psc:
+    def __init__(self, snapshot: Snapshot, projects: Projects, endpoints: Endpoints, links: Links) -> None:
+        self._snapshot, self._projects, self._endpoints = snapshot, projects, endpoints
+        self.consumers = [
+            VertexRule(rule, links.of(rule))
+            for _, rule in snapshot.all_seen(kinds.FORWARDING_RULES)
+            if rule.targets_attachment and rule.network and snapshot.scope.covers_region(rule.region)
+        ]
+        """Every rule that was seen to target a service attachment, Vertex AI's or not."""
+        self._vertex = [rule for rule in self.consumers if rule.link.evidence or looks_like_vertex(rule.attachment)]
+        self._serving: dict[str, list[VertexRule]] = defaultdict(list)
+        for rule in self._vertex:
+            for endpoint in rule.endpoints:
+                self._serving[endpoint.name].append(rule)
+
+    def serving(self, endpoint: Endpoint) -> list[VertexRule]:
+        return self._serving.get(endpoint.name, [])
+
+    @cached_property
+    def rules(self) -> list[VertexRule]:
+        """The rules to judge: those in scope, and those anywhere that serve an endpoint in scope, or once may have."""
+        serving = {rule for endpoint in self._endpoints.in_scope for rule in self.serving(endpoint)}
+        return [
+            rule
+            for rule in self._vertex
+            if rule in serving or rule.project in self._projects.in_scope or self._may_have_served(rule)
+        ]
+
+    @cached_property
+    def endpoints(self) -> list[Endpoint]:
+        """The endpoints to judge: those in scope, and those that a rule in scope serves."""
+        in_scope = (rule for rule in self.rules if rule.project in self._projects.in_scope)
+        return list(dict.fromkeys([*self._endpoints.in_scope, *(each for rule in in_scope for each in rule.endpoints)]))
+
+    @cached_property
+    def in_network(self) -> dict[str, list[VertexRule]]:
+        rules = defaultdict(list)
+        for rule in self.rules:
+            rules[rule.network].append(rule)
+        return rules
+
+    def candidates(self, rule: VertexRule) -> list[Endpoint]:
+        """The endpoints that would accept the rule. That alone is no evidence that it served them."""
+        return self._accepting.get((rule.project, rule.region), [])
+
+    @cached_property
+    def _accepting(self) -> dict[tuple[str, str], list[Endpoint]]:
+        accepting = defaultdict(list)
+        for endpoint in self._endpoints.in_scope:
+            for project in endpoint.allowlist if endpoint.exposure is Exposure.PSC else ():
+                accepting[project, endpoint.location].append(endpoint)
+        return accepting
+
+    def _may_have_served(self, rule: VertexRule) -> bool:
+        if rule.status != CLOSED or rule.link.evidence:
+            return False
+        return any(all(other.status != ACCEPTED for other in self.serving(each)) for each in self.candidates(rule))
+
+    def require_all_rules(self, endpoint: Endpoint) -> None:
+        """Raise Unread unless every rule that serves the endpoint can have been seen, and tied to it."""
+        for project in sorted(endpoint.allowlist):
+            self._snapshot.items(kinds.FORWARDING_RULES, f"projects/{project}", endpoint.location)
+        if endpoint.needs_second_look:
+            self._snapshot.require([(single_kind(endpoint.name), endpoint.name)])
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """The failed reads that may be hiding rules."""
+        return self._projects.gaps + self._snapshot.failures(kinds.FORWARDING_RULES)

@@ -1,0 +1,116 @@
+"""The route that a packet takes out of a network."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from auditor.network.addresses import EVERYWHERE, RangeIndex, span, within
+from auditor.network.firewall import Sender
+from auditor.network.identity import Targets
+from auditor.resources import kinds
+from auditor.resources.compute import Network, PolicyBasedRoute, Route, Router
+from auditor.resources.kind import Read
+from auditor.resources.names import home, leaf, short
+from auditor.resources.snapshot import Snapshot
+
+DEAD = ("DROPPED", "INACTIVE")
+
+
+class Hop(Struct, frozen=True):
+    """A route of any origin, reduced to what selection needs."""
+
+    name: str
+    label: str
+    destination: str
+    priority: int
+    targets: Targets = Targets()
+    to_gateway: bool = False
+    imported: bool = False
+
+    @property
+    def precedence(self) -> tuple[int, bool, int, bool, str]:
+        """Least wins: the longest prefix, local over imported, priority, and on a tie the gateway comes last."""
+        return span(self.destination).host_bits, self.imported, self.priority, self.to_gateway, self.name
+
+
+class RouteTable:
+    def __init__(self, snapshot: Snapshot, network: Network, region: str) -> None:
+        project = home(network.name)
+        hops = [
+            *snapshot.index(kinds.ROUTES, project, _static_hops)[network.name],
+            *_learned(snapshot, network, region),
+        ]
+        self._index = RangeIndex((hop.destination, hop) for hop in hops)
+        self.destinations = {hop.destination for hop in hops}
+        policy_routes = snapshot.items(kinds.POLICY_BASED_ROUTES, project)
+        self._policy_routes = sorted(
+            (route for route in policy_routes if route.network == network.name and not route.interconnect_attachment),
+            key=lambda route: (route.priority, _skips(route)),
+        )
+        tags = (*(hop.targets.tags for hop in hops), *(route.virtual_machine.tags for route in self._policy_routes))
+        self.targets = Targets(tuple(sorted(set().union(*tags))))
+        """Every tag that some route is for."""
+
+    def winner(self, address: str, sender: Sender) -> Hop | None:
+        for route in self._policy_routes:
+            if _diverts(route, address, sender):
+                if not _skips(route):
+                    return Hop(route.name, f"policy-based route {short(route.name)}", address, route.priority)
+                if within(sender.source or EVERYWHERE, [route.filter.src_range]):
+                    break
+        usable = (hop for hop in self._index.holding(address) if hop.targets.cover(sender.identity))
+        return min(usable, key=lambda hop: hop.precedence, default=None)
+
+
+def _skips(route: PolicyBasedRoute) -> bool:
+    return route.next_hop_other_routes == "DEFAULT_ROUTING"
+
+
+def _diverts(route: PolicyBasedRoute, address: str, sender: Sender) -> bool:
+    return (
+        route.filter.ip_protocol.upper() != "UDP"
+        and within(address, [route.filter.dest_range])
+        and (not sender.source or span(route.filter.src_range).meets(span(sender.source)))
+        and Targets(route.virtual_machine.tags).cover(sender.identity)
+    )
+
+
+def _static_hops(routes: Sequence[Route]) -> dict[str | None, list[Hop]]:
+    hops: dict[str | None, list[Hop]] = defaultdict(list)
+    for route in routes:
+        if route.route_status not in DEAD:
+            name, to_gateway = str(route.name), leaf(route.next_hop_gateway) == "default-internet-gateway"
+            hop = Hop(name, f"route {short(name)}", route.dest_range, route.priority, Targets(route.tags), to_gateway)
+            hops[route.network].append(hop)
+    return hops
+
+
+def routers_of(snapshot: Snapshot, network: str, region: str = "") -> list[Router]:
+    """The network's Cloud Routers, in one region or in all."""
+    routers = snapshot.index(kinds.ROUTERS, home(network), _by_network, region)[network]
+    return [router for router in routers if region in ("", router.region)]
+
+
+def _by_network(routers: Sequence[Router]) -> dict[str, list[Router]]:
+    grouped: dict[str, list[Router]] = defaultdict(list)
+    for router in routers:
+        grouped[router.network].append(router)
+    return grouped
+
+
+def _learned(snapshot: Snapshot, network: Network, region: str) -> Iterator[Hop]:
+    """Routes from BGP and from peered networks, which `routes.list` leaves out."""
+    is_regional = network.routing_config.routing_mode == "REGIONAL"
+    routers = [each.name for each in routers_of(snapshot, network.name, region * is_regional) if each.bgp_peers]
+    peerings = [each.name for each in network.peerings if each.import_custom_routes and each.state != "INACTIVE"]
+    imports = {f"{network.name}/peerings/{name}/regions/{region}": name for name in peerings}
+    reads: list[Read[Any]] = [(kinds.ROUTER_STATUS, router) for router in routers]
+    snapshot.require(reads + [(kinds.PEERING_ROUTES, scope) for scope in imports])
+    for router in routers:
+        for route in snapshot.one(kinds.ROUTER_STATUS, router).result.best_routes:
+            yield Hop(str(router), f"a route that router {short(router)} learned", route.dest_range, route.priority)
+    for scope, name in imports.items():
+        for route in snapshot.items(kinds.PEERING_ROUTES, scope):
+            yield Hop(scope, f"a route imported from peering {name}", route.dest_range, route.priority, imported=True)

@@ -1,0 +1,47 @@
+"""Pairs each --format with its --output."""
+
+from importlib import import_module
+from itertools import zip_longest
+from pathlib import PurePath
+
+from auditor.cli.output import emit, new_screen, show
+from auditor.errors import UsageError
+from auditor.files import Files
+from auditor.judging.report import Report
+from auditor.reports import Format
+
+STDOUT = "-"
+BY_SUFFIX = {".xml": "junit", ".md": "markdown", ".prom": "prometheus"}
+
+
+class Deliveries:
+    def __init__(self, formats: list[Format], outputs: list[str], files: Files) -> None:
+        formats = formats or [_implied(output) for output in outputs] or [Format.TEXT]
+        self._files = files
+        self._formats = {output or STDOUT: format for format, output in zip_longest(formats, outputs)}
+        if len(self._formats) != len(formats) or len(outputs) > len(formats):
+            raise UsageError("Give each --format an --output of its own, in the same order; one may go to stdout")
+        for output in self._formats.keys() - {STDOUT}:
+            files.require_writable(output)
+
+    @property
+    def uses_stdout(self) -> bool:
+        return STDOUT in self._formats
+
+    def deliver(self, report: Report) -> None:
+        for output, format in self._formats.items():
+            module = import_module(f"auditor.reports.{format}")
+            if output != STDOUT:
+                self._files.write(output, module.render(report).encode(errors="backslashreplace"))
+            elif format is Format.TEXT:
+                screen = new_screen()
+                module.draw(report, screen)
+                show(screen)
+            else:
+                emit(module.render(report))
+
+
+def _implied(output: str) -> Format:
+    suffix = PurePath(output).suffix.lower()
+    name = BY_SUFFIX.get(suffix, suffix[1:])
+    return Format(name) if name in list(Format) else Format.TEXT

@@ -1,0 +1,44 @@
+from typing import Annotated
+
+import typer
+
+from auditor.cli.options import ConnectionOptions, InputOptions, PolicyOption, ScopeOptions, checked
+from auditor.resources.names import endpoint_name, host_name
+from auditor.verdict import Status
+
+TARGET = "A host name, such as us-central1-aiplatform.googleapis.com, or an endpoint's resource name."
+
+
+def explain(
+    target: Annotated[str, typer.Argument(metavar="HOST|ENDPOINT", help=TARGET)],
+    scope: ScopeOptions,
+    inputs: InputOptions,
+    connection: ConnectionOptions,
+    policy: PolicyOption = "default",
+) -> None:
+    """Trace one host name or endpoint from each client, hop by hop.
+
+    An endpoint needs no scope. Exits 0 when every hop passes, 1 when one fails, and 3 when one is unknown.
+    """
+    from auditor.cli.output import new_screen, show
+    from auditor.cli.session import Session
+    from auditor.judging import explanation
+    from auditor.judging.check import needs_of
+    from auditor.judging.registry import select_checks
+    from auditor.reports import trace
+    from auditor.sources.gather import gather
+
+    is_endpoint = "projects/" in target
+    [name] = checked("explain", endpoint_name if is_endpoint else host_name, [target])
+    if is_endpoint and not scope.has_root and not inputs.is_given:
+        scope.endpoint = name
+    session = Session(connection)
+    rules = session.policy(policy)
+    checks = select_checks(rules)
+    with session.source(scope, inputs) as source:
+        explained = gather(source, rules, needs_of(checks), lambda estate: explanation.explain(estate, checks, name))
+    screen = new_screen()
+    trace.draw(explained, screen)
+    show(screen)
+    statuses = {each.status for each in explained.traces}
+    raise typer.Exit(1 if Status.FAIL in statuses else 0 if statuses == {Status.PASS} else 3)

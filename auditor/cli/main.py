@@ -1,0 +1,58 @@
+"""The `privatepath` command. Its subcommands come from the `privatepath.commands` entry points."""
+
+import gc
+import sys
+from importlib.metadata import entry_points, version
+from typing import Annotated, Any
+
+import typer
+
+from auditor.cli import log
+from auditor.cli.groups import flattened
+from auditor.errors import UsageError
+
+ABOUT = """Audit and repair the private network path to Vertex AI on Google Cloud.
+
+\b
+Try it, with no credentials:  privatepath demo
+Audit a project:              privatepath audit --project PROJECT_ID
+
+Each option also reads a variable: PRIVATEPATH_FAIL_ON for --fail-on, and so on."""
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"privatepath {version('privatepath')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def command_line() -> Any:
+    settings = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(
+        callback=_root, help=ABOUT, no_args_is_help=True, rich_markup_mode=None, context_settings=settings
+    )
+    for entry in entry_points(group="privatepath.commands"):
+        app.command(entry.name)(flattened(entry.load()))
+    root: Any = typer.main.get_command(app)
+    for parameter in (parameter for command in root.commands.values() for parameter in command.params):
+        if parameter.opts[0].startswith("--"):
+            parameter.envvar = "PRIVATEPATH_" + parameter.opts[0][2:].upper().replace("-", "_")
+    return root
+
+
+def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(200_000, 20, 100)  # a run builds many long-lived objects and little cyclic garbage
+    log.configure(log.LogFormat.TEXT)
+    try:
+        command_line()(arguments, prog_name="privatepath")
+    except UsageError as error:
+        log.event("error", str(error), severity="ERROR")
+        sys.exit(2)

@@ -1,0 +1,85 @@
+"""What a command needs at run time, made from its options."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from auditor.cli import log
+from auditor.cli.options import ConnectionOptions, InputOptions, ScopeOptions
+from auditor.errors import UsageError
+from auditor.files import Files
+from auditor.judging.registry import require_known
+from auditor.policy import Policy
+from auditor.policy_file import load_policy
+from auditor.resources.scope import Scope
+from auditor.sources.api import Api
+from auditor.sources.buckets import Buckets
+from auditor.sources.live import Live, Progress
+from auditor.sources.saved import load_snapshot, not_saved
+from auditor.sources.source import Offline, Source
+
+
+class Session:
+    def __init__(self, connection: ConnectionOptions) -> None:
+        self.api = Api(connection.parse())
+        self.buckets = Buckets(self.api)
+        self.files = Files(self.buckets)
+
+    def policy(self, name_or_file: str) -> Policy:
+        policy = load_policy(name_or_file, self.files)
+        require_known([*policy.checks, *(waiver.check for waiver in policy.waivers)], name_or_file)
+        return policy
+
+    @contextmanager
+    def source(self, scope: ScopeOptions, inputs: InputOptions) -> Iterator[Source]:
+        with ExitStack() as stack:
+            source = self._offline(scope, inputs)
+            if not source and (scope.has_root or not inputs.service_yaml):
+                source = stack.enter_context(self.live(live_scope(scope)))
+            if not source or inputs.service_yaml:
+                from auditor.sources.service_yaml import with_services
+
+                source = with_services(inputs.service_yaml or [], self.files, scope.parse(), source)
+            yield source
+
+    def _offline(self, scope: ScopeOptions, inputs: InputOptions) -> Source | None:
+        if inputs.assets and (inputs.snapshot or inputs.terraform):
+            raise UsageError("--assets goes with neither --snapshot nor --terraform; --save-snapshot converts it")
+        if inputs.snapshot and scope.is_given:
+            raise UsageError("A snapshot has its own scope: give either --snapshot or scope options")
+        saved = load_snapshot(inputs.snapshot, self.files) if inputs.snapshot else None
+        if inputs.assets:
+            from auditor.sources.assets import asset_source
+
+            return asset_source(inputs.assets, self.files, scope.parse())
+        if inputs.terraform:
+            from auditor.sources.terraform import terraform_source
+
+            return terraform_source(inputs.terraform, self.files, scope.parse(), saved)
+        return Offline(saved, not_saved) if saved else None
+
+    @contextmanager
+    def live(self, scope: Scope) -> Iterator[Live]:
+        with _progress_bar() as progress, closing(Live(self.api, scope, progress)) as source:
+            yield source
+
+
+def live_scope(options: ScopeOptions) -> Scope:
+    if not options.has_root:
+        raise UsageError("Say where to look: --project ID, --folder NUMBER, --organization NUMBER or --endpoint NAME")
+    return options.parse()
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not (sys.stderr.isatty() and log.is_for_people()):
+        yield lambda done, total: None
+        return
+    from rich import console, progress
+
+    columns = (progress.TextColumn("Reading"), progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

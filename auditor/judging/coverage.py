@@ -1,0 +1,106 @@
+"""What an audit saw, and each thing that it could not see."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from auditor.judging.check import Check, needs_of
+from auditor.judging.finding import Finding
+from auditor.network.estate import Estate
+from auditor.network.resolver import SEARCHED
+from auditor.resources import kinds
+from auditor.resources.gaps import Gap, Reason
+from auditor.resources.names import project_of, region_of
+from auditor.wording import command
+
+ZONE_SEARCH = {kind.name for kind in SEARCHED}
+SINGLE_ENDPOINTS = {kinds.ENDPOINT.name, kinds.INDEX_ENDPOINT.name}
+
+
+class CoverageGap(Struct, frozen=True):
+    """The reads of one kind that failed in one project, folder or organization, for one reason."""
+
+    kind: str
+    place: str
+    reason: Reason
+    cause: str
+    permission: str
+    scopes: list[str]
+    remedy: str
+    accept: str
+    """The options that leave it out of the audit."""
+
+
+class Coverage(Struct, frozen=True):
+    projects: list[str]
+    clients: int
+    endpoints: int
+    rules: int
+    reads: dict[str, int]
+    """How many scopes each kind was read in."""
+    gaps: list[CoverageGap]
+    unavailable_locations: list[str]
+    projects_without_client: list[str]
+    """They have the Vertex AI API on, yet no network of theirs was judged."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.clients and not self.endpoints
+
+
+def coverage_of(estate: Estate, checks: Sequence[Check], findings: Iterable[Finding]) -> Coverage:
+    snapshot, needed = estate.snapshot, needs_of(checks)
+    failures = [gap for kind in needed for gap in snapshot.failures(kind)]
+    cited = [finding.gap for finding in findings if finding.gap]
+    clients = estate.clients.all if kinds.NETWORKS in needed else []
+    stood_for = {project for client in clients for project in (*client.projects, project_of(client.network))}
+    stood_for.update(rule.project for rule in estate.psc.rules)
+    in_scope = sorted(estate.projects.in_scope)
+    return Coverage(
+        projects=in_scope,
+        clients=len(clients),
+        endpoints=len(estate.psc.endpoints),
+        rules=len(estate.psc.rules),
+        reads={kind.name: len(snapshot.replies[kind.name]) for kind in needed if snapshot.replies[kind.name]},
+        gaps=_grouped(estate, checks, [*(gap for gap in failures if _always_matters(estate, gap)), *cited]),
+        unavailable_locations=sorted({region_of(gap.scope) for gap in failures if estate.endpoints.is_optional(gap)}),
+        projects_without_client=[
+            each
+            for each in in_scope
+            if kinds.NETWORKS in needed and each not in stood_for and estate.endpoints.is_enabled(each)
+        ],
+    )
+
+
+def _always_matters(estate: Estate, gap: Gap) -> bool:
+    """Any other gap is reported only where a verdict hangs on it."""
+    if gap.kind in SINGLE_ENDPOINTS:
+        is_dead_link = gap.reason is Reason.NOT_FOUND and gap.scope != estate.endpoints.named
+        return not is_dead_link and gap.scope not in estate.endpoints.by_name
+    if gap.kind in ZONE_SEARCH:
+        return not estate.snapshot.scope.excludes(project_of(gap.scope))
+    return not estate.endpoints.is_optional(gap)
+
+
+def _grouped(estate: Estate, checks: Sequence[Check], gaps: Iterable[Gap]) -> list[CoverageGap]:
+    groups: dict[tuple[str, str, Reason], dict[str, Gap]] = defaultdict(dict)
+    for gap in gaps:
+        groups[gap.kind, gap.place, gap.reason][gap.scope] = gap
+    skips = {kind: _skipping(kind, checks) for kind, _, _ in groups}
+    result = []
+    for (kind, place, reason), by_scope in sorted(groups.items()):
+        first, project = by_scope[min(by_scope)], project_of(place)
+        accept = skips[kind] or (command("--exclude", project) if project in estate.projects.in_scope else "")
+        result.append(
+            CoverageGap(kind, place, reason, first.cause, first.permission, sorted(by_scope), first.remedy, accept)
+        )
+    return result
+
+
+def _skipping(kind: str, checks: Sequence[Check]) -> str:
+    """The --skip options after which nothing needs the kind, unless that would leave nothing."""
+    needing = {check.id for check in checks if any(each.name == kind for each in check.needs)}
+    spared = {check.id.partition(".")[0] for check in checks if check.id not in needing}
+    patterns = {id if (family := id.partition(".")[0]) in spared else f"{family}.*" for id in needing}
+    return " ".join(command("--skip", pattern) for pattern in sorted(patterns)) if spared else ""

@@ -1,0 +1,105 @@
+"""Traces one host name or one endpoint from each client, passes and all."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from auditor.errors import UsageError
+from auditor.judging.check import Check
+from auditor.judging.finding import Finding
+from auditor.judging.report import Report, audit
+from auditor.judging.trails import Hop, PathFindings, hop_of
+from auditor.network.client import Client
+from auditor.network.estate import Estate
+from auditor.network.hosts import ANY_LABEL, Host, required_hosts
+from auditor.network.links import endpoint_of_host
+from auditor.network.psc import HTTPS
+from auditor.policy import Feature
+from auditor.resources.gaps import Unread
+from auditor.resources.names import short
+from auditor.verdict import Status, Verdict, blind, or_blind, worst
+
+
+class Stage(NamedTuple):
+    hop: Hop | None
+    verdict: Verdict
+    steps: tuple[str, ...] = ()
+    """How the verdict came about."""
+
+
+class Trace(NamedTuple):
+    client: str
+    stages: list[Stage]
+
+    @property
+    def status(self) -> Status:
+        return worst(stage.verdict for stage in self.stages).status if self.stages else Status.UNKNOWN
+
+
+class Explanation(NamedTuple):
+    subject: str
+    traces: list[Trace]
+    report: Report
+
+
+def explain(estate: Estate, checks: Sequence[Check], host_or_endpoint: str) -> Explanation:
+    report = audit(estate, checks)
+    on_path = PathFindings(estate, report.findings)
+    endpoint = host_or_endpoint if "/" in host_or_endpoint else endpoint_of_host(host_or_endpoint)
+    if endpoint:
+        traces = _endpoint_traces(estate, report, on_path, estate.projects.canonical(endpoint))
+    else:
+        host = _host(host_or_endpoint)
+        traces = [Trace(each.name, list(_host_stages(estate, on_path, each, host))) for each in estate.clients.all]
+    return Explanation(host_or_endpoint, traces, report)
+
+
+def _host(name: str) -> Host:
+    lenient = (host.domain for host in required_hosts((), Feature) if host.accepts_private_vip)
+    return Host(name.replace("*", ANY_LABEL), accepts_private_vip=any(name.endswith(f".{each}") for each in lenient))
+
+
+def _host_stages(estate: Estate, on_path: PathFindings, client: Client, host: Host) -> Iterator[Stage]:
+    try:
+        resolution = estate.dns.resolve(client.network, host.name)
+        yield Stage(Hop.DNS, estate.targets.judge(client.network, host), tuple(map(str, resolution.steps)))
+        addresses = estate.targets.private_addresses(client.network, host)
+    except Unread as unread:
+        yield Stage(Hop.DNS, blind(unread.gap))
+        return
+    for site in client.sites:
+        yield from (Stage(Hop.ROUTE, verdict) for verdict in estate.path.routing(site, addresses))
+        yield Stage(Hop.FIREWALL, or_blind(estate.path.egress, site, addresses, HTTPS))
+    yield from _in_path_order([finding for finding in on_path.of(client) if _holds_for_any_target(finding, client)])
+
+
+def _holds_for_any_target(finding: Finding, client: Client) -> bool:
+    return finding.resource in (client.resource, client.network) and hop_of(finding.check) in (Hop.PERIMETER, None)
+
+
+def _endpoint_traces(estate: Estate, report: Report, on_path: PathFindings, name: str) -> list[Trace]:
+    try:
+        endpoint = estate.endpoints.find(name)
+    except Unread as unread:
+        return [Trace("no client", [Stage(Hop.ENDPOINT, blind(unread.gap))])]
+    if not endpoint:
+        raise UsageError(f"Endpoint {name} does not exist")
+    rules = {rule.resource for rule in estate.psc.serving(endpoint)}
+    own = {name, f"projects/{endpoint.project}", *rules}
+    details = {name, endpoint.prediction_host, *(f"{short(rule)} in {endpoint.location}" for rule in rules)}
+
+    def concerns(finding: Finding, client: Client) -> bool:
+        return finding.resource in own or finding.detail in details or _holds_for_any_target(finding, client)
+
+    traces = []
+    for client in estate.clients.all:
+        findings = list(on_path.of(client))
+        if any(finding.resource == name for finding in findings):
+            traces.append(Trace(client.name, _in_path_order([each for each in findings if concerns(each, client)])))
+    return traces or [Trace("no client", _in_path_order([each for each in report.findings if each.resource in own]))]
+
+
+def _in_path_order(findings: list[Finding]) -> list[Stage]:
+    stages = [
+        Stage(hop_of(each.check), Verdict(each.status, each.message, each.evidence, each.remedy)) for each in findings
+    ]
+    return sorted(dict.fromkeys(stages), key=lambda stage: list(Hop).index(stage.hop) if stage.hop else -1)

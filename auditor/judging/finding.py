@@ -1,0 +1,51 @@
+from hashlib import sha256
+
+from msgspec import Struct
+
+from auditor.policy import Waiver
+from auditor.resources.gaps import Gap
+from auditor.verdict import Choice, Severity, Status
+
+
+class Change(Choice):
+    NEW = "new"
+    UNCHANGED = "unchanged"
+
+
+class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One check's verdict on one subject."""
+
+    id: str
+    """The same in every run."""
+    check: str
+    status: Status
+    severity: Severity
+    resource: str
+    message: str
+    evidence: tuple[str, ...]
+    """The deciding resource first, then the other resources and facts behind the verdict."""
+    remedy: str
+    """A sentence, then any commands, each on a line of its own."""
+    detail: str = ""
+    """Which host, region or rule of the resource is meant."""
+    client: str = ""
+    gap: Gap | None = None
+    """The failed read that made the status unknown."""
+    origin: str = ""
+    """Where the deciding resource is defined, such as its Terraform address."""
+    waiver: Waiver | None = None
+    change: Change | None = None
+    """Against the baseline, where there is one."""
+
+    def counts(self, fail_on: Severity) -> bool:
+        """Whether it keeps the run from passing."""
+        is_known_failure = self.status is Status.FAIL and self.change is Change.UNCHANGED
+        return self.is_open and self.severity.rank >= fail_on.rank and not is_known_failure
+
+    @property
+    def is_open(self) -> bool:
+        return self.status is not Status.PASS and not self.waiver
+
+
+def finding_id(check: str, resource: str, client: str, detail: str) -> str:
+    return sha256(f"{check}\n{resource}\n{client}\n{detail}".encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,84 @@
+"""Runs checks over an estate. Whatever a check could not read, or raised, becomes `unknown`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from auditor.judging.check import Check, Finder
+from auditor.judging.finding import Finding, finding_id
+from auditor.judging.waivers import Waivers
+from auditor.network.estate import Estate
+from auditor.network.subject import Subject, Unseen
+from auditor.resources.gaps import Unread
+from auditor.verdict import Verdict, blind, unknown
+
+Subjects = Callable[[Finder], Sequence[Subject | Unseen]]
+
+
+def judge(estate: Estate, checks: Sequence[Check], networks: set[str] | None = None) -> list[Finding]:
+    """Every finding, sorted; with `networks`, only those that a change in one of them could alter."""
+
+    @cache
+    def subjects(finder: Finder) -> list[Subject | Unseen]:
+        return [
+            subject
+            for subject in finder.find(estate)
+            if networks is None or isinstance(subject, Unseen) or not networks.isdisjoint(subject.networks)
+        ]
+
+    waivers = Waivers(estate.policy.waivers)
+    findings = {each.id: waivers.apply(each) for check in checks for each in _findings(check, estate, subjects)}
+    return sorted(findings.values(), key=lambda each: (each.check, each.resource, each.client, each.detail))
+
+
+def _findings(check: Check, estate: Estate, subjects: Subjects) -> Iterator[Finding]:
+    origins, arguments = estate.snapshot.origins, (estate,) * check.wants_estate
+
+    def finding(verdict: Verdict, resource: str, client: str = "", detail: str = "") -> Finding:
+        origin = (
+            next((origins[name] for name in (*verdict.evidence, resource) if name in origins), "") if origins else ""
+        )
+        return Finding(
+            finding_id(check.id, resource, client, detail),
+            check.id,
+            verdict.status,
+            check.severity,
+            str(resource),
+            verdict.message,
+            tuple(map(str, verdict.evidence)),
+            verdict.remedy,
+            detail,
+            client,
+            verdict.gap,
+            origin,
+        )
+
+    found = 0
+    try:
+        for subject in (subject for finder in check.finders for subject in subjects(finder)):
+            if isinstance(subject, Unseen):
+                yield finding(blind(subject.gap), subject.resource or subject.gap.place, subject.client_name, "unseen")
+            elif verdict := _verdict(check, subject, arguments):
+                yield finding(verdict, subject.resource, subject.client_name, subject.detail)
+            found += 1
+        # With nothing to judge, say whether that may only be for want of seeing.
+        for gap in () if found else (gap for finder in check.finders for gap in finder.hidden_by(estate)):
+            yield finding(blind(gap), gap.place, detail="unseen")
+    except Exception as error:
+        yield finding(_undecided(check, error), str(estate.snapshot.scope), detail="unseen")
+
+
+def _verdict(check: Check, subject: Subject, arguments: tuple[Estate, ...]) -> Verdict | None:
+    try:
+        verdict = check.judge(subject, *arguments)
+        if verdict is not None and not isinstance(verdict, Verdict):
+            raise TypeError(f"it returned {type(verdict).__name__}, not a Verdict")
+    except Exception as error:
+        return _undecided(check, error)
+    return verdict
+
+
+def _undecided(check: Check, error: Exception) -> Verdict:
+    if isinstance(error, Unread):
+        return blind(error.gap)
+    message = f"Check {check.id}, of package {check.package}, raised {type(error).__name__}: {error}"
+    return unknown(message, check.package, remedy=f"Report this to the maintainers of {check.package}.")

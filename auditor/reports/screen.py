@@ -1,0 +1,61 @@
+"""Lines for a terminal. Text is never parsed as markup, and control characters are spelt out."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from auditor.verdict import Status
+from auditor.wording import printable
+
+WIDEST = 100
+STYLES = {Status.PASS: "green", Status.UNKNOWN: "yellow", Status.FAIL: "red"}
+MARKS = {Status.PASS: "✓", Status.UNKNOWN: "?", Status.FAIL: "✗"}
+
+
+class Styled(NamedTuple):
+    text: str
+    style: str = ""
+
+
+class Screen:
+    def __init__(self, width: int = 80) -> None:
+        self.width = min(width, WIDEST)
+        self.lines: list[list[Styled]] = []
+
+    def line(self, *parts: str | Styled) -> None:
+        """One line, however long: a name or a command must survive being copied."""
+        styled = (Styled(part) if isinstance(part, str) else part for part in parts)
+        self.lines.append([Styled(printable(text), style) for text, style in styled])
+
+    def prose(self, text: str, indent: int = 0, style: str = "", lead: Iterable[Styled] = ()) -> None:
+        """Wrapped text. `lead` takes the place of the first line's indent."""
+        width = max(self.width - indent, 20)
+        margin = list(lead) or [Styled(" " * indent)]
+        for row in textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False):
+            self.line(*margin, Styled(row, style))
+            margin = [Styled(" " * indent)]
+
+    def remedy(self, remedy: str, indent: int) -> None:
+        sentence, *commands = remedy.split("\n")
+        self.prose(f"Fix: {sentence}" if sentence else "", indent)
+        for command in commands:
+            self.command(command, indent + 2)
+
+    def command(self, command: str, indent: int) -> None:
+        """A command, continued over lines with backslashes where it holds nothing quoted."""
+        words = [command] if "'" in command else command.split(" ")
+        rows = [" " * indent + words[0]]
+        for word in words[1:]:
+            if len(rows[-1]) + len(word) + 3 > self.width:
+                rows[-1:] = [f"{rows[-1]} \\", " " * (indent + 2) + word]
+            else:
+                rows[-1] += f" {word}"
+        for row in rows:
+            self.line(Styled(row, "cyan"))
+
+    def heading(self, text: str) -> None:
+        self.line()
+        self.line(Styled(text, "bold"))
+
+    def plain(self) -> str:
+        return "".join("".join(part.text for part in line).rstrip() + "\n" for line in self.lines)

@@ -1,0 +1,137 @@
+"""Calls to Google's REST APIs: pooled, authorised, and retried with backoff."""
+
+import os
+import random
+import ssl
+import time
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import msgspec
+import urllib3
+
+from auditor.sources.api_errors import ApiError
+from auditor.sources.connection import Connection
+
+if TYPE_CHECKING:
+    from auditor.sources.credentials import Login
+
+CALLS_PER_API = 128
+TIMEOUT = urllib3.Timeout(connect=10, read=60)
+TRIES = 5
+LONGEST_BACKOFF = 15
+
+
+def backoff(attempt: int) -> float:
+    """Seconds to wait after the attempt with this number, counted from 1."""
+    return float(min(0.2 * 2 ** min(attempt - 1, 10), LONGEST_BACKOFF) * random.uniform(0.75, 1.25))
+
+
+class Api:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._hosts: dict[str, tuple[urllib3.HTTPConnectionPool, str]] = {}
+        self._resume_at: dict[str, float] = {}
+
+    @cached_property
+    def login(self) -> "Login | None":
+        if self.connection.is_anonymous:
+            return None
+        from auditor.sources.credentials import Login
+
+        return Login(self.connection, self._http)
+
+    @property
+    def identity(self) -> str:
+        return self.login.identity if self.login else "anonymous"
+
+    def sdk_options(self, service: str) -> dict[str, Any]:
+        """What makes one of Google's own clients call the same place as the same caller."""
+        from google.auth.credentials import AnonymousCredentials
+
+        credentials = self.login.credentials if self.login else AnonymousCredentials()
+        return {"credentials": credentials, "client_options": {"api_endpoint": self.connection.url(service)}}
+
+    def read(self, service: str, path: str, until: float, method: str = "GET", body: Any = None) -> bytes:
+        """A call that changes nothing, so it can be repeated. Rate limits are waited out up to the time `until`."""
+        faults = 0
+        for attempt in count(1):
+            if (pause := self._resume_at.get(service, 0) - time.monotonic()) > 0:
+                time.sleep(min(pause, max(until - time.monotonic(), 0)))
+            try:
+                return self.send(service, path, method, body)
+            except ApiError as error:
+                faults += not error.is_rate_limit
+                wait = backoff(attempt)
+                if (
+                    not (error.is_rate_limit or error.is_transient)
+                    or faults == TRIES
+                    or time.monotonic() + wait > until
+                ):
+                    raise
+                time.sleep(wait)
+        raise AssertionError
+
+    def send(self, service: str, path: str, method: str, body: Any = None) -> bytes:
+        """One try. Redirects are never followed, so credentials go only to the API's own host."""
+        headers = self._authorization()
+        reply = self._request(service, path, method, body, headers)
+        if reply.status == 401 and headers:
+            reply = self._request(service, path, method, body, self._authorization(rejected=headers))
+        if reply.status == 200:
+            return reply.data
+        if (wait := reply.headers.get("Retry-After", "")) and (seconds := _seconds(wait)):
+            self._resume_at[service] = time.monotonic() + seconds
+        raise ApiError.from_reply(reply.status, reply.data)
+
+    def _authorization(self, rejected: dict[str, str] | None = None) -> dict[str, str]:
+        if not self.login:
+            return {}
+        from auditor.sources.credentials import TokenError
+
+        try:
+            return self.login.headers(rejected)
+        except TokenError as error:
+            raise ApiError(0, f"cannot renew the access token: {error}") from None
+
+    def _request(
+        self, service: str, path: str, method: str, body: Any, headers: dict[str, str]
+    ) -> urllib3.BaseHTTPResponse:
+        if service not in self._hosts:
+            url = self.connection.url(service)
+            self._hosts[service] = self._http.connection_from_url(url), urlsplit(url).path
+        pool, prefix = self._hosts[service]
+        headers = {"User-Agent": "privatepath (gzip)", "Accept-Encoding": "gzip"} | headers
+        payload = None
+        if method != "GET":
+            payload, headers["Content-Type"] = msgspec.json.encode(body or {}), "application/json"
+        try:
+            return pool.urlopen(method, prefix + path, payload, headers, redirect=False, assert_same_host=False)
+        except urllib3.exceptions.HTTPError as error:
+            raise ApiError(0, f"no reply from {pool.host}: {error.__cause__ or error}") from None
+
+    @cached_property
+    def _http(self) -> urllib3.PoolManager:
+        options: dict[str, Any] = {"num_pools": 100, "maxsize": 2 * CALLS_PER_API, "retries": False, "timeout": TIMEOUT}
+        if self.connection.is_anonymous:
+            return urllib3.PoolManager(**options)
+        from urllib.request import getproxies, proxy_bypass
+
+        import certifi
+
+        options["ssl_context"] = trust = ssl.create_default_context()  # one for all: loading it is slow
+        trust.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
+        proxy = getproxies().get("https")
+        if not proxy or proxy_bypass(urlsplit(self.connection.url("compute")).netloc):
+            return urllib3.PoolManager(**options)
+        url = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        return urllib3.ProxyManager(url.url, proxy_headers=urllib3.make_headers(proxy_basic_auth=url.auth), **options)
+
+
+def _seconds(retry_after: str) -> float:
+    try:
+        return urllib3.Retry().parse_retry_after(retry_after)
+    except urllib3.exceptions.InvalidHeader:
+        return 0

@@ -1,0 +1,45 @@
+"""Where Google's APIs are, and as whom they are called."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from auditor.errors import UsageError
+
+GOOGLE = "https://{service}.googleapis.com"
+
+
+@dataclass(frozen=True)
+class Connection:
+    template: str = GOOGLE
+    impersonate: str = ""
+    quota_project: str = ""
+    deadline: float = 600
+    """Seconds."""
+
+    def __post_init__(self) -> None:
+        try:
+            url = urlsplit(self.url("compute"))
+            is_url = url.scheme in ("http", "https") and url.hostname and url.port != 0
+        except ValueError:
+            is_url = False
+        if not is_url or "{service}" not in self.template:
+            raise UsageError(f"--api-endpoint must be a URL that holds {{service}}, such as {GOOGLE}")
+        if self.is_anonymous and not _is_loopback(url.hostname or ""):
+            raise UsageError("--api-endpoint: plain http is accepted on loopback only")
+
+    def url(self, service: str) -> str:
+        return self.template.replace("{service}", service).rstrip("/")
+
+    @cached_property
+    def is_anonymous(self) -> bool:
+        """Over plain http no credentials are looked up or sent."""
+        return urlsplit(self.template).scheme == "http"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

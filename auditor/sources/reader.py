@@ -1,0 +1,132 @@
+"""The one paged reader: any kind, in any scope, as a Reply."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from msgspec import Raw, structs
+
+from auditor.resources.gaps import Gap, Reason
+from auditor.resources.kind import Kind
+from auditor.resources.names import leaf, part, region_of
+from auditor.resources.shape import Shape
+from auditor.resources.snapshot import NOTHING, Reply
+from auditor.resources.vertex import BEYOND_A_REGION, vertex_service
+from auditor.sources.api import TRIES, Api
+from auditor.sources.api_errors import ApiError
+from auditor.wording import listing
+
+HARMLESS_WARNINGS = ("", "NO_RESULTS_ON_PAGE", "DEPRECATED_RESOURCE_USED")
+_fields = msgspec.json.Decoder(dict[str, Raw]).decode
+_scoped_lists = msgspec.json.Decoder(dict[str, dict[str, Raw]]).decode
+_items = msgspec.json.Decoder(list[Raw]).decode
+
+
+class _Warning(Shape, frozen=True):
+    code: str = ""
+
+
+class _Continuation(Shape, frozen=True):
+    token: str = msgspec.field(name="continue", default="")
+
+
+class _Page(Shape, frozen=True):
+    next_page_token: str = ""
+    metadata: _Continuation = _Continuation()
+
+
+class _Ids(dict[str, str]):
+    def __missing__(self, collection: str) -> str:
+        return part(self["scope"], collection)
+
+
+_page = msgspec.json.Decoder(_Page).decode
+
+
+def service_of(kind: Kind[Any], scope: str) -> str:
+    return vertex_service(region_of(scope) or "global") if kind.service == "aiplatform" else kind.service
+
+
+def read(api: Api, kind: Kind[Any], scope: str, until: float) -> Reply:
+    items: list[Raw] = []
+    missing: set[str] = set()
+    gap = None
+    try:
+        for body, fields in _pages(api, kind, scope, until):
+            items += _items_of(kind, fields, missing) if kind.items else [Raw(body)]
+    except ApiError as error:
+        gap = _gap(kind, scope, error)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        gap = kind.gap(scope, Reason.MALFORMED, f"the reply is not what the API promises: {error}")
+    if missing and not gap:
+        regions = () if "" in missing else tuple(sorted(missing))
+        cause = f"the reply leaves out {listing(regions) or 'some results'}"
+        gap = Gap(kind.name, scope, Reason.PARTIAL, cause, regions=regions)
+    return Reply(Raw(b"[%b]" % b",".join(items)) if items else NOTHING, gap)
+
+
+def _pages(api: Api, kind: Kind[Any], scope: str, until: float) -> Iterator[tuple[bytes, dict[str, Raw]]]:
+    service, first = service_of(kind, scope), kind.path.format_map(_Ids(scope=quote(scope, safe="/:")))
+    path, tokens, garbled = first, set(), 0
+    while True:
+        body = api.read(service, path, until, kind.method)
+        try:
+            fields = _fields(body)
+        except msgspec.DecodeError:
+            if (garbled := garbled + 1) == TRIES:
+                raise
+            continue
+        yield body, fields
+        page = _page(body) if fields and kind.items else None
+        if not page or not (token := page.next_page_token or page.metadata.token):
+            return
+        if token in tokens:
+            raise msgspec.DecodeError("it repeats a page token")
+        tokens.add(token)
+        path = f"{first}{'&' if '?' in first else '?'}{kind.page_parameter}={quote(token, safe='')}"
+
+
+def _items_of(kind: Kind[Any], fields: dict[str, Raw], missing: set[str]) -> list[Raw]:
+    """A page's items. The regions that it leaves out are added to `missing`, an empty name standing for any."""
+    for key in ("unreachables", "unreachable"):
+        if key in fields:
+            missing.update(region_of(name) or leaf(name) for name in msgspec.json.decode(fields[key], type=list[str]))
+    if _warning(fields) in ("UNREACHABLE", "PARTIAL_SUCCESS") and not missing:
+        missing.add("")
+    if kind.items not in fields:
+        return []
+    if "/aggregated/" not in kind.path:
+        return _items(fields[kind.items])
+    items: list[Raw] = []
+    collection = leaf(kind.path)
+    for place, scoped in _scoped_lists(fields[kind.items]).items():
+        items += _items(scoped[collection]) if collection in scoped else ()
+        if _warning(scoped) not in HARMLESS_WARNINGS:
+            missing.add(leaf(place))
+    return items
+
+
+def _warning(fields: dict[str, Raw]) -> str:
+    return msgspec.json.decode(fields["warning"], type=_Warning).code if "warning" in fields else ""
+
+
+def _gap(kind: Kind[Any], scope: str, error: ApiError) -> Gap:
+    gap = kind.gap(scope, error.reason, str(error))
+    match error.reason:
+        case Reason.DENIED:
+            permission = error.permission or kind.permission
+            needed = "" if permission == kind.permission else f" (the call needs {kind.permission})"
+            return structs.replace(
+                gap, cause=f"permission {permission} denied{needed}", permission=permission, role=kind.role
+            )
+        case Reason.DISABLED:
+            service = error.metadata.get("service") or f"{kind.service}.googleapis.com"
+            consumer = error.metadata.get("consumer", "")
+            cause = f"the API {service} is disabled in {consumer or 'the quota project'}"
+            return structs.replace(gap, cause=cause, service=service, consumer=consumer)
+        case Reason.PERIMETER:
+            return structs.replace(gap, cause=f"a VPC Service Controls perimeter denied the call ({error.message})")
+    if kind.items and region_of(scope) in BEYOND_A_REGION and error.status in (400, 404, 501):
+        return structs.replace(gap, reason=Reason.UNAVAILABLE)  # not every kind exists beyond the regions
+    return gap

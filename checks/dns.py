@@ -1,0 +1,111 @@
+"""Where Vertex AI's host names lead."""
+
+from auditor.network.hosts import UNDER_VERTEX, Host, other_hosts
+from auditor.network.resolver import Outcome
+from auditor.plugin import (
+    ClientHost,
+    ClientNetwork,
+    Estate,
+    PredictionName,
+    Severity,
+    Status,
+    Verdict,
+    check,
+    failed,
+    kinds,
+    passed,
+    unknown,
+    worst,
+)
+from auditor.resources.gaps import Unread
+from auditor.resources.names import short
+from auditor.wording import count, listing
+from checks.remedies import provision
+
+
+@check("dns.restricted-vip", severity=Severity.HIGH)
+def api_host_is_private(need: ClientHost, estate: Estate) -> Verdict | None:
+    """Each Vertex AI API host that a client calls resolves to an accepted private target.
+
+    A target is all four addresses of a VIP and nothing else, or a Private Service Connect rule for Google APIs in the
+    client's own network. The policy's `api_targets` says which are accepted.
+    """
+    return None if need.host.is_wildcard else _leads_to_target(need, estate)
+
+
+@check("dns.wildcard-cname")
+def names_beneath_are_private(need: ClientHost, estate: Estate) -> Verdict | None:
+    """Any name under aiplatform.googleapis.com, and under each feature's domains, resolves to an accepted target.
+
+    The first does not apply in a network that is peered to an endpoint, whose own host name lies beneath it.
+    """
+    if not need.host.is_wildcard:
+        return None
+    verdict = _leads_to_target(need, estate)
+    if verdict.status is Status.FAIL and need.host == UNDER_VERTEX:
+        estate.path.require_not_peered(need.client.network)
+    return verdict
+
+
+def _leads_to_target(need: ClientHost, estate: Estate) -> Verdict:
+    verdict = estate.targets.judge(need.client.network, need.host)
+    if verdict.status is Status.FAIL:
+        return verdict.advising(f"Plan the repair.\n{provision(estate, need.client.network)}")
+    return verdict.advising(f"Check from a machine in the network.\ndig +short {need.host.name}")
+
+
+@check("dns.other-hosts", severity=Severity.LOW, needs=kinds.FOR_DNS)
+def other_hosts_are_private(holder: ClientNetwork, estate: Estate) -> Verdict:
+    """The hosts of the regions that no client calls yet, and the mTLS hosts, resolve to an accepted target too."""
+    if gap := next((client.gap for client in holder.clients if client.gap), None):
+        raise Unread(gap)
+    called = frozenset().union(*(client.calls for client in holder.clients))
+    groups = [alike for hosts in other_hosts(called) for alike in estate.dns.alike(holder.network, hosts)]
+    verdicts = [(estate.targets.judge(holder.network, Host(alike[0])), alike) for alike in groups]
+    verdict = worst(verdict for verdict, _ in verdicts)
+    hosts = [host for each, alike in verdicts if each.status is verdict.status for host in alike]
+    if verdict.status is Status.PASS:
+        return passed(f"{count(len(hosts), 'other Vertex AI host')} resolve to an accepted target.", *verdict.evidence)
+    message = f"{count(len(hosts), 'other Vertex AI host')} may not stay private. For one, {verdict.message}"
+    remedy = "Nothing breaks until a client calls one. A zone for all of googleapis.com covers them."
+    return Verdict(verdict.status, message, verdict.evidence, remedy)
+
+
+@check("dns.endpoint-record", severity=Severity.HIGH)
+def record_holds_a_serving_rule(name: PredictionName, estate: Estate) -> Verdict | None:
+    """An endpoint's prediction.p.vertexai.goog record, where one exists, holds the IP of a rule that serves it."""
+    host = name.endpoint.prediction_host
+    resolution = estate.dns.resolve(name.network, host)
+    if resolution.outcome in (Outcome.PUBLIC, Outcome.NO_ANSWER):
+        return None
+    if resolution.outcome is not Outcome.ADDRESSES:
+        conclude = unknown if resolution.outcome is Outcome.UNDECIDED else failed
+        return conclude(f"{host} has no answer that we can follow: {resolution.reason}.", *resolution.sources)
+    serving = {rule.api.address: rule for rule in estate.psc.serving(name.endpoint) if rule.network == name.network}
+    wrong = resolution.addresses.difference(serving)
+    if not wrong:
+        return passed(f"{host} holds {listing(resolution.addresses)}, where a rule serves it.", *resolution.sources)
+    estate.psc.require_all_rules(name.endpoint)
+    rules = listing(f"{short(rule.resource)} at {address}" for address, rule in serving.items()) or "none"
+    return failed(
+        f"{host} holds {listing(wrong)}, where no rule serves it. Rules that do in this network: {rules}.",
+        *resolution.sources,
+        *sorted(wrong),
+        remedy=f"Plan the repair.\n{provision(estate, name.network)}",
+    )
+
+
+@check("dns.ttl", enabled=False)
+def answers_expire_soon(need: ClientHost, estate: Estate) -> Verdict | None:
+    """The records behind each host live no longer than the policy's `dns.ttl`, so that a repair takes effect soon."""
+    resolution = estate.dns.resolve(need.client.network, need.host.name)
+    records = [(step.record.ttl, step.source) for step in resolution.steps if step.record]
+    if resolution.outcome is Outcome.UNDECIDED:
+        return unknown(f"The TTL of {need.host} is not known: {resolution.reason}.", *resolution.sources)
+    if not records:
+        return None
+    (ttl, source), limit = max(records), estate.policy.dns.ttl
+    if ttl <= limit:
+        return passed(f"{need.host} is cached for at most {ttl} s.", source)
+    message = f"{need.host} is cached for {ttl} s by a record in {short(source)}; the policy allows {limit} s."
+    return failed(message, source, f"ttl {ttl}", remedy=f"Lower the record's TTL to {limit}.")

@@ -1,0 +1,66 @@
+"""VPC Service Controls."""
+
+from auditor.network.hosts import VERTEX
+from auditor.plugin import Estate, Member, Severity, Verdict, check, command, failed, passed, unknown
+from auditor.resources.names import home, leaf, part, project_of, short
+from auditor.resources.perimeter import Perimeter
+
+CAUTION = "Endpoints made before their project joins a perimeter stop working and must be made again."
+
+
+@check("perimeter.membership", severity=Severity.HIGH)
+def is_inside_a_perimeter(member: Member, estate: Estate) -> Verdict:
+    """Each endpoint's project and each client network is in an enforced, regular perimeter.
+
+    The perimeter may list the network, the project or a folder above it. Bridges and dry runs protect nothing.
+    """
+    who = f"{'Network' if member.is_network else 'Project'} {short(member.name)}"
+    enforced, rehearsed = estate.perimeters.enforced(member.name), None
+    if not enforced or (member.is_network and enforced[0].through.startswith("folders/")):
+        rehearsed = next(iter(estate.perimeters.dry_run(member.name)), None)
+    if enforced and rehearsed and not rehearsed.through.startswith("folders/"):
+        message = (
+            f"{who} inherits perimeter {leaf(enforced[0].perimeter.name)} from {enforced[0].through}, but Google drops "
+            f"that enforcement while the dry run of {leaf(rehearsed.perimeter.name)} lists its project."
+        )
+        return failed(message, rehearsed.perimeter.name, remedy="List the project in the enforced perimeter too.")
+    if enforced:
+        perimeter, through = enforced[0]
+        return passed(f"{who} is in perimeter {leaf(perimeter.name)}, which lists {through}.", perimeter.name)
+    if rehearsed:
+        enforce = _gcloud("dry-run enforce", rehearsed.perimeter)
+        message = f"{who} is only in the dry run of perimeter {leaf(rehearsed.perimeter.name)}, which is not enforced."
+        return failed(message, rehearsed.perimeter.name, remedy=f"Review its violations first. {CAUTION}\n{enforce}")
+    bridges = "; a bridge protects nothing" if estate.perimeters.bridges(member.name) else ""
+    project = estate.projects.get(project_of(member.name)).name
+    add = command("gcloud access-context-manager perimeters update PERIMETER", policy="POLICY", add_resources=project)
+    message = f"{who} is in no enforced perimeter{bridges}."
+    return failed(message, home(member.name), remedy=f"Add it to one. {CAUTION}\n{add}")
+
+
+@check("perimeter.services", severity=Severity.HIGH)
+def perimeter_covers_vertex(member: Member, estate: Estate) -> Verdict | None:
+    """The perimeter restricts aiplatform.googleapis.com, and lets its own networks reach it."""
+    enforced = estate.perimeters.enforced(member.name)
+    if not enforced:
+        return None
+    perimeter = enforced[0].perimeter
+    name, accessible = f"Perimeter {leaf(perimeter.name)}", perimeter.status.vpc_accessible_services
+    if VERTEX not in perimeter.status.restricted_services:
+        restrict = _gcloud("update", perimeter, add_restricted_services=VERTEX)
+        return failed(
+            f"{name} does not restrict {VERTEX}.", perimeter.name, remedy=f"Restrict it. {CAUTION}\n{restrict}"
+        )
+    if member.is_network and accessible.allowed_service_patterns:
+        return unknown(f"{name} limits its networks by service patterns, which we cannot judge.", perimeter.name)
+    is_allowed = not {VERTEX, "RESTRICTED-SERVICES"}.isdisjoint(accessible.allowed_services)
+    if member.is_network and accessible.enable_restriction and not is_allowed:
+        allow = _gcloud("update", perimeter, add_vpc_allowed_services=VERTEX)
+        message = f"{name} does not let its networks reach {VERTEX}: it is not among the accessible services."
+        return failed(message, perimeter.name, remedy=f"Allow it.\n{allow}")
+    return passed(f"{name} restricts {VERTEX}.", perimeter.name)
+
+
+def _gcloud(action: str, perimeter: Perimeter, **flags: str) -> str:
+    policy = part(perimeter.name, "accessPolicies")
+    return command(f"gcloud access-context-manager perimeters {action}", leaf(perimeter.name), policy=policy, **flags)

@@ -1,0 +1,162 @@
+"""The Private Service Connect rules that carry predictions."""
+
+from auditor.network.links import ACCEPTED, CLOSED
+from auditor.plugin import (
+    Connection,
+    Endpoint,
+    Estate,
+    Exposure,
+    ListedEndpoint,
+    Severity,
+    Verdict,
+    VertexRule,
+    check,
+    failed,
+    passed,
+    unknown,
+)
+from auditor.policy import matches
+from auditor.resources.gaps import Unread
+from auditor.resources.names import region_of, short
+from auditor.wording import listing
+from checks.remedies import gcloud, provision
+
+BROKEN = {
+    CLOSED: ("its service attachment was deleted, and it will never reconnect", "Recreate it."),
+    "PENDING": (
+        "the producer has not accepted it",
+        "Create the rule in a project that is on the endpoint's allowlist; recreating it here will not help.",
+    ),
+    "REJECTED": ("the producer or an organization policy refuses it", "Check the allowlist and the PSC constraints."),
+    "NEEDS_ATTENTION": ("the producer's side has a fault", "Ask Google Cloud support; recreating it will not help."),
+}
+
+
+@check("psc.status", severity=Severity.CRITICAL)
+def connection_is_accepted(rule: VertexRule, estate: Estate) -> Verdict:
+    """A Private Service Connect rule carries predictions only while it is ACCEPTED."""
+    state = f"Rule {short(rule.resource)} at {rule.api.address} is {rule.status or 'without a connection status'}"
+    if rule.status == ACCEPTED:
+        return passed(f"{state}.", rule.resource)
+    if rule.status not in BROKEN:
+        return unknown(f"{state}, which says nothing that we can rely on.", rule.resource)
+    cause, remedy = BROKEN[rule.status]
+    remedy += f"\n{provision(estate)}" if rule.status == CLOSED else ""
+    return failed(f"{state}: {cause}.", rule.resource, rule.status, remedy=remedy)
+
+
+@check("psc.consumer", severity=Severity.HIGH)
+def endpoint_has_a_consumer(subject: Endpoint | ListedEndpoint, estate: Estate) -> Verdict | None:
+    """Each PSC endpoint with a model has a consumer attached to its current service attachment.
+
+    A declared client that lists the endpoint needs one in its own network.
+    """
+    if isinstance(subject, ListedEndpoint):
+        return _client_has_a_rule(subject, estate)
+    if subject.exposure is not Exposure.PSC or not subject.whole.deployments:
+        return None
+    attachments = subject.whole.attachments
+    if len(attachments) != 1:
+        reported = f"several service attachments: {listing(attachments)}" if attachments else "no service attachment"
+        return unknown(f"Endpoint {short(subject.name)} reports {reported}.", subject.name)
+    serving = estate.psc.serving(subject)
+    if attached := [rule for rule in serving if rule.attachment in attachments and rule.status != CLOSED]:
+        return passed(f"Rule {short(attached[0].resource)} is attached to {short(subject.name)}.", attached[0].resource)
+    estate.psc.require_all_rules(subject)
+    message = (
+        f"Nothing is attached to the current attachment of endpoint {short(subject.name)}, {listing(attachments)}."
+    )
+    if serving:
+        closed = f" Its rule {short(serving[0].resource)} is {serving[0].status}."
+        return failed(message + closed, serving[0].resource, remedy=f"Recreate the rule.\n{provision(estate)}")
+    remedy = "List the endpoint under a client in the policy; `privatepath provision` then creates the rule."
+    return failed(message, subject.name, remedy=remedy)
+
+
+def _client_has_a_rule(listed: ListedEndpoint, estate: Estate) -> Verdict | None:
+    endpoint, network = estate.endpoints.find(listed.name), listed.client.network
+    if not endpoint:
+        return failed(f"Endpoint {listed.name} does not exist.", listed.name, remedy="Correct the policy.")
+    if endpoint.exposure is not Exposure.PSC:
+        return None
+    if rule := next((rule for rule in estate.psc.serving(endpoint) if rule.network == network), None):
+        return passed(f"Rule {short(rule.resource)} serves {short(endpoint.name)} in this network.", rule.resource)
+    estate.psc.require_all_rules(endpoint)
+    message = f"No rule in network {short(network)} serves endpoint {short(endpoint.name)}."
+    return failed(message, endpoint.name, remedy=f"Create one.\n{provision(estate, network)}")
+
+
+@check("psc.allowlist", severity=Severity.HIGH)
+def allowlist_is_right(subject: VertexRule | Endpoint, estate: Estate) -> Verdict | None:
+    """Each rule's own project is on its endpoint's allowlist, and the list holds only approved projects.
+
+    An empty list means the endpoint's own project, and ACCEPTED proves membership. Approval is checked where the
+    policy gives `psc.approved_projects`.
+    """
+    return _is_allowlisted(subject, estate) if isinstance(subject, VertexRule) else _is_approved(subject, estate)
+
+
+def _is_allowlisted(rule: VertexRule, estate: Estate) -> Verdict | None:
+    if rule.status == ACCEPTED:
+        return passed(f"Project {rule.project} is allowlisted: its rule was accepted.", rule.resource)
+    if not rule.endpoints:
+        if gap := rule.link.gap or next(iter(estate.endpoints.gaps), None):
+            raise Unread(gap)
+        return unknown(f"Nothing shows which endpoint rule {short(rule.resource)} serves.", rule.resource)
+    for endpoint in rule.endpoints:
+        if rule.project not in _named_projects(endpoint, estate):
+            return failed(
+                f"Project {rule.project}, which owns rule {short(rule.resource)} ({rule.status}), is not on the "
+                f"allowlist of endpoint {short(endpoint.name)}: {listing(endpoint.allowlist)}.",
+                rule.resource,
+                endpoint.name,
+                remedy="An allowlist cannot be changed: create the rule in a listed project, or create a new endpoint.",
+            )
+    return passed(f"Project {rule.project} is on the allowlist.", rule.endpoints[0].name)
+
+
+def _is_approved(endpoint: Endpoint, estate: Estate) -> Verdict | None:
+    approved = estate.policy.psc.approved_projects
+    if approved is None or endpoint.exposure is not Exposure.PSC:
+        return None
+    strangers = {
+        project
+        for project in _named_projects(endpoint, estate)
+        if not matches(project, approved) and estate.projects.number(project) not in approved
+    }
+    if not strangers:
+        return passed(f"The allowlist of endpoint {short(endpoint.name)} holds only approved projects.", endpoint.name)
+    return failed(
+        f"The allowlist of endpoint {short(endpoint.name)} holds {listing(strangers)}, not in psc.approved_projects.",
+        endpoint.name,
+        *sorted(strangers),
+        remedy="An allowlist cannot be changed: move the models to a new endpoint, or approve the project.",
+    )
+
+
+def _named_projects(endpoint: Endpoint, estate: Estate) -> set[str]:
+    """The allowlist by project ID. Raises Unread for a number that could not be looked up."""
+    return {estate.projects.get(ref).project_id if ref.isdigit() else ref for ref in endpoint.allowlist}
+
+
+@check("psc.region", severity=Severity.HIGH)
+def regions_agree(subject: VertexRule | Connection) -> Verdict | None:
+    """A rule and its service attachment share a region, and a client in another region has global access."""
+    if isinstance(subject, Connection):
+        return _is_reachable_from(subject.rule, subject.site.region)
+    name = short(subject.resource)
+    others = {region_of(subject.attachment), *(each.location for each in subject.endpoints)} - {subject.region}
+    if others:
+        message = f"Rule {name} is in {subject.region}, but what it connects to is in {listing(others)}."
+        return failed(message, subject.resource, remedy=f"Create a rule in {listing(others)}, with global access.")
+    return passed(f"Rule {name} and its attachment are both in {subject.region}.", subject.resource)
+
+
+def _is_reachable_from(rule: VertexRule, region: str) -> Verdict | None:
+    if region == rule.region:
+        return None
+    if rule.api.allow_psc_global_access:
+        return passed(f"Rule {short(rule.resource)} has global access, so {region} reaches it.", rule.resource)
+    update = gcloud("compute forwarding-rules update", rule.resource, region=rule.region, allow_psc_global_access=True)
+    message = f"The client is in {region}; rule {short(rule.resource)} is in {rule.region}, without global access."
+    return failed(message, rule.resource, remedy=f"Turn on global access.\n{update}")

@@ -1,0 +1,22 @@
+"""Commands that several checks recommend."""
+
+from auditor.plugin import Estate, command
+from auditor.resources.names import leaf, project_of, short
+
+
+def provision(estate: Estate, network: str = "") -> str:
+    """The `provision` command for the audited scope; with `network`, one that may repair its DNS."""
+    scope = estate.snapshot.scope
+    collection, _, number = scope.container.partition("/")
+    words = [f"--{collection.removesuffix('s')}", number] if number else []
+    words += ["--endpoint", scope.endpoint] if scope.endpoint else []
+    words += [word for project in scope.projects for word in ("--project", project)]
+    if network and collection != "organizations":
+        searched = scope.dns_projects or (() if estate.policy.dns.projects else (project_of(network),))
+        words += [word for project in searched for word in ("--dns-project", project)]
+    return command("privatepath provision", *words, *(["--network", short(network)] if network else []))
+
+
+def gcloud(action: str, resource: str, /, **flags: str | int | bool | None) -> str:
+    """A gcloud command that acts on a resource, in the resource's own project."""
+    return command(f"gcloud {action}", leaf(resource), project=project_of(resource), **flags)

@@ -1,0 +1,44 @@
+"""How traffic to Google's APIs leaves a subnet."""
+
+from auditor.network.addresses import VIP_ADDRESSES, VIPS
+from auditor.plugin import ClientSubnet, Estate, Severity, Site, Verdict, check, kinds
+from auditor.resources.names import home, leaf
+from checks.remedies import gcloud
+
+
+@check("route.vip", severity=Severity.HIGH, needs=(*kinds.FOR_ROUTES, *kinds.FOR_DNS))
+def vip_is_routed_to_the_gateway(site: Site, estate: Estate) -> Verdict | None:
+    """Where the target is a VIP, its winning route goes to the default internet gateway.
+
+    Traffic stays inside Google despite that gateway's name. A hop through an appliance or a tunnel is unknown.
+    """
+    addresses = estate.path.api_addresses(site.client) & VIP_ADDRESSES
+    if not addresses:
+        return None
+    network = site.client.network
+    creations = (
+        gcloud(
+            "compute routes create",
+            f"{home(network)}/global/routes/{leaf(network)[:40]}-{vip.target}",
+            network=leaf(network),
+            destination_range=vip.cidr,
+            next_hop_gateway="default-internet-gateway",
+        )
+        for vip in VIPS
+        if vip.addresses & addresses
+    )
+    verdict = estate.path.route(site, addresses)
+    return verdict.advising("\n".join(["Route just the VIP to the gateway.", *creations]))
+
+
+@check("subnet.private-access", severity=Severity.HIGH, needs=[kinds.ROUTERS])
+def subnet_reaches_google_apis(holder: ClientSubnet, estate: Estate) -> Verdict:
+    """The client's workload subnets have Private Google Access, or Cloud NAT covers them.
+
+    Proxy-only and Private Service Connect subnets hold no workloads, and are exempt.
+    """
+    subnet = holder.subnet
+    enable = gcloud(
+        "compute networks subnets update", subnet.name, region=subnet.region, enable_private_ip_google_access=True
+    )
+    return estate.path.private_access(subnet).advising(f"Turn on Private Google Access.\n{enable}")

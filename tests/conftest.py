@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from provision.sandbox import Sandbox, serve
+from provision.sandbox.estates import Healthy
+from tests.support.cli import Cli
+from tests.support.discovery import problems
+from tests.support.loopback import sitecustomize
+
+os.environ["NO_GCE_CHECK"] = "true"
+os.environ["PYTHONPATH"] = str(Path(sitecustomize.__file__).parent)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """Each test has a folder of its own, and finds neither credentials nor settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.upper().startswith(("PRIVATEPATH_", "GOOGLE_", "CLOUDSDK_", "XDG_", "FORCE_COLOR", "HTTP_", "HTTPS_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    monkeypatch.setattr("auditor.sources.api.LONGEST_BACKOFF", 0.005)
+
+
+@pytest.fixture
+def estate():
+    return Healthy()
+
+
+@pytest.fixture
+def sandbox(estate):
+    return Sandbox(estate.cloud, page_size=2, log=[])
+
+
+@pytest.fixture
+def cli(sandbox, capsys):
+    """The command, pointed at the served sandbox. All that they exchange must fit Google's discovery documents."""
+    with serve(sandbox) as api:
+        yield Cli(api, capsys)
+    assert problems(sandbox.log) == []
+    assert not sandbox.cloud.harms

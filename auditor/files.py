@@ -1,6 +1,7 @@
 """Reading and writing the user's files, on disk or at `gs://bucket/name`."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +18,13 @@ class Buckets(Protocol):
 
 def is_remote(location: str) -> bool:
     return location.startswith("gs://")
+
+
+def bucket_and_name(url: str) -> tuple[str, str]:
+    match = re.fullmatch(r"gs://([\w.-]+)/(.*[^/])", url)
+    if not match:
+        raise UsageError(f"{url}: not of the form gs://BUCKET/NAME")
+    return match[1], match[2]
 
 
 class Files:

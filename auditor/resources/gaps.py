@@ -35,6 +35,8 @@ class Gap(Struct, frozen=True, omit_defaults=True):
     """The project in which the API is disabled. It may be the caller's, not the one being read."""
     regions: tuple[str, ...] = ()
     """For a partial reply, the regions that are missing from it."""
+    advice: str = ""
+    """A remedy, where the reply tells more than its reason does."""
 
     @property
     def place(self) -> str:
@@ -58,7 +60,7 @@ class Gap(Struct, frozen=True, omit_defaults=True):
             case Reason.DEADLINE:
                 return "Run again with a longer --deadline."
             case Reason.PARTIAL | Reason.FAILED:
-                return "Run again; if it lasts, check the service's status."
+                return self.advice or "Run again; if it lasts, check the service's status."
         return ""
 
     def _grant(self) -> str:

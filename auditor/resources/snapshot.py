@@ -111,7 +111,7 @@ class Snapshot:
         if kind not in derived:
             try:
                 derived[kind] = decoder(list[kind.shape]).decode(raw)  # type: ignore[name-defined]
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 derived[kind] = ()
                 self.gaps[kind.name][scope] = kind.gap(scope, Reason.MALFORMED, f"unexpected content: {error}")
         items: Sequence[T] = derived[kind]

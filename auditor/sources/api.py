@@ -1,6 +1,5 @@
 """Calls to Google's REST APIs: pooled, authorised, and retried with backoff."""
 
-import os
 import random
 import ssl
 import time
@@ -12,14 +11,14 @@ from urllib.parse import urlsplit
 import msgspec
 import urllib3
 
-from auditor.sources.api_errors import ApiError
+from auditor.sources.api_errors import BAD_CREDENTIALS, UNTRUSTED, ApiError
 from auditor.sources.connection import Connection
+from auditor.sources.transport import Transport
 
 if TYPE_CHECKING:
     from auditor.sources.credentials import Login
 
 CALLS_PER_API = 128
-TIMEOUT = urllib3.Timeout(connect=10, read=60)
 TRIES = 5
 LONGEST_BACKOFF = 15
 
@@ -41,7 +40,7 @@ class Api:
             return None
         from auditor.sources.credentials import Login
 
-        return Login(self.connection, self._http)
+        return Login(self.connection, self._transport)
 
     @property
     def identity(self) -> str:
@@ -59,7 +58,9 @@ class Api:
         faults = 0
         for attempt in count(1):
             if (pause := self._resume_at.get(service, 0) - time.monotonic()) > 0:
-                time.sleep(min(pause, max(until - time.monotonic(), 0)))
+                if self._resume_at[service] > until:
+                    raise ApiError(429, "the API asks for a pause that outlasts the deadline")
+                time.sleep(pause)
             try:
                 return self.send(service, path, method, body)
             except ApiError as error:
@@ -94,14 +95,14 @@ class Api:
         try:
             return self.login.headers(rejected)
         except TokenError as error:
-            raise ApiError(0, f"cannot renew the access token: {error}") from None
+            raise ApiError(0, f"cannot renew the access token: {error}", advice=BAD_CREDENTIALS) from None
 
     def _request(
         self, service: str, path: str, method: str, body: Any, headers: dict[str, str]
     ) -> urllib3.BaseHTTPResponse:
         if service not in self._hosts:
             url = self.connection.url(service)
-            self._hosts[service] = self._http.connection_from_url(url), urlsplit(url).path
+            self._hosts[service] = self._transport.pool(url), urlsplit(url).path
         pool, prefix = self._hosts[service]
         headers = {"User-Agent": "privatepath (gzip)", "Accept-Encoding": "gzip"} | headers
         payload = None
@@ -110,24 +111,13 @@ class Api:
         try:
             return pool.urlopen(method, prefix + path, payload, headers, redirect=False, assert_same_host=False)
         except urllib3.exceptions.HTTPError as error:
-            raise ApiError(0, f"no reply from {pool.host}: {error.__cause__ or error}") from None
+            is_untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args)
+            message = f"no reply from {pool.host}: {error.__cause__ or error}"
+            raise ApiError(0, message, advice=UNTRUSTED if is_untrusted else "") from None
 
     @cached_property
-    def _http(self) -> urllib3.PoolManager:
-        options: dict[str, Any] = {"num_pools": 100, "maxsize": 2 * CALLS_PER_API, "retries": False, "timeout": TIMEOUT}
-        if self.connection.is_anonymous:
-            return urllib3.PoolManager(**options)
-        from urllib.request import getproxies, proxy_bypass
-
-        import certifi
-
-        options["ssl_context"] = trust = ssl.create_default_context()  # one for all: loading it is slow
-        trust.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
-        proxy = getproxies().get("https")
-        if not proxy or proxy_bypass(urlsplit(self.connection.url("compute")).netloc):
-            return urllib3.PoolManager(**options)
-        url = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-        return urllib3.ProxyManager(url.url, proxy_headers=urllib3.make_headers(proxy_basic_auth=url.auth), **options)
+    def _transport(self) -> Transport:
+        return Transport(2 * CALLS_PER_API, tls=not self.connection.is_anonymous)
 
 
 def _seconds(retry_after: str) -> float:

@@ -1,11 +1,13 @@
 """Objects in Cloud Storage, through Google's client."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
+from urllib.parse import urljoin
 
 from auditor.errors import UsageError
+from auditor.files import bucket_and_name
 from auditor.sources.api import Api
 
 
@@ -14,18 +16,19 @@ class Buckets:
         self._api = api
 
     def download(self, url: str, limit: int) -> bytes:
-        with self.reaching(url):
+        from google.api_core.exceptions import RequestRangeNotSatisfiable
+
+        with self.reaching(url), suppress(RequestRangeNotSatisfiable):  # an empty object has no first byte
             data: bytes = self.blob(url).download_as_bytes(end=limit - 1)
             return data
+        return b""
 
     def upload(self, url: str, data: bytes) -> None:
         with self.reaching(url):
             self.blob(url).upload_from_string(data, content_type="application/octet-stream")
 
     def blob(self, url: str) -> Any:
-        bucket, _, name = url.removeprefix("gs://").partition("/")
-        if not bucket or not name:
-            raise UsageError(f"{url}: not of the form gs://BUCKET/NAME")
+        bucket, name = bucket_and_name(url)
         return self._client.bucket(bucket).blob(name)
 
     @contextmanager
@@ -41,6 +44,12 @@ class Buckets:
 
     @cached_property
     def _client(self) -> Any:
+        from google.auth.transport.requests import AuthorizedSession
         from google.cloud import storage
 
-        return storage.Client(project=None, **self._api.sdk_options("storage"))
+        options = self._api.sdk_options("storage")
+        session = AuthorizedSession(options["credentials"])
+        # A large upload goes on at a link that a reply gives. Credentials must not follow it to another host.
+        origin = urljoin(self._api.connection.url("storage"), "/")
+        session.adapters = {origin: session.get_adapter(origin)}
+        return storage.Client(project=None, _http=session, **options)

@@ -1,19 +1,25 @@
 """Application Default Credentials, shared safely between many threads."""
 
+import re
 import threading
+import time
 import warnings
 from typing import Any
 
 import google.auth
 import google.auth.exceptions
 import google.auth.transport.urllib3
-import urllib3
 from google.auth import impersonated_credentials
 
 from auditor.errors import UsageError
 from auditor.sources.connection import Connection
+from auditor.sources.transport import Transport
 
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+SECONDS_BETWEEN_RENEWALS = 2
+HOW_TO_LOG_IN = "Run `gcloud auth application-default login`, or try `privatepath demo`, which needs none."
+# google-auth lets the last four through when a key file or a reply is not what it expects.
+FAILURES = (google.auth.exceptions.GoogleAuthError, AttributeError, OSError, TypeError, ValueError)
 
 
 class TokenError(Exception):
@@ -21,19 +27,18 @@ class TokenError(Exception):
 
 
 class Login:
-    def __init__(self, connection: Connection, http: urllib3.PoolManager) -> None:
-        self._request = google.auth.transport.urllib3.Request(http)
+    def __init__(self, connection: Connection, transport: Transport) -> None:
+        self._request = google.auth.transport.urllib3.Request(transport)
         self._lock = threading.Lock()
+        self._renew_after = 0.0
         try:
             self.credentials = _credentials(connection)
-            self.headers()
-        except google.auth.exceptions.DefaultCredentialsError as error:
-            login = "Run `gcloud auth application-default login`, or try `privatepath demo`, which needs none."
-            raise UsageError(
-                f"No usable Google credentials: {str(error.args[0]).partition(' To set up')[0]} {login}"
-            ) from None
-        except TokenError as error:
-            raise UsageError(f"Cannot get an access token: {error}") from None
+        except FAILURES as error:
+            cause = _cause(error).partition(" To set up")[0]
+            raise UsageError(f"No usable Google credentials: {cause} {HOW_TO_LOG_IN}") from None
+        self._failure = self._renew()
+        if self._failure:
+            raise UsageError(f"Cannot get an access token: {self._failure}")
 
     @property
     def identity(self) -> str:
@@ -44,13 +49,28 @@ class Login:
         """The headers that authorise a call. If `rejected` is what we would send again, the token is renewed."""
         headers: dict[str, str] = {}
         with self._lock:
-            try:
-                if not self.credentials.valid or self.credentials.token in (rejected or {}).get("authorization", ""):
-                    self.credentials.refresh(self._request)
-            except google.auth.exceptions.GoogleAuthError as error:
-                raise TokenError(" ".join(str(error).split())) from None
+            if not self.credentials.valid or self.credentials.token in (rejected or {}).get("authorization", ""):
+                if time.monotonic() >= self._renew_after:  # hundreds of threads would otherwise each try in turn
+                    self._failure = self._renew()
+                    self._renew_after = time.monotonic() + SECONDS_BETWEEN_RENEWALS
+                if self._failure:
+                    raise TokenError(self._failure)
             self.credentials.apply(headers)
         return headers
+
+    def _renew(self) -> str:
+        """Why the token could not be renewed, or nothing if it was."""
+        try:
+            self.credentials.refresh(self._request)
+        except FAILURES as error:
+            return _cause(error)
+        return ""
+
+
+def _cause(error: Exception) -> str:
+    """The error on one line. It may quote a reply, so tokens are struck out."""
+    text = " ".join(" ".join(map(str, error.args)).split()) or type(error).__name__
+    return re.sub(r"""(?i)(token['"]: ?['"])[^'"]+""", r"\1...", text)[:500]
 
 
 def _credentials(connection: Connection) -> Any:

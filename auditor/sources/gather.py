@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from msgspec import structs
@@ -31,6 +32,11 @@ def gather(
     """The result of `work`, which must be pure: it is repeated if it asks for a needed kind in a scope not yet read."""
     snapshot = source.snapshot
     asked: set[Read[Any]] = set()
+    quiet_rounds = 0
+
+    def missed() -> list[Read[Any]]:
+        return [read for read in snapshot.missed if read[0] in needed and not snapshot.attempted(*read)]
+
     while True:
         began = time.monotonic()
         estate = Estate(snapshot, policy, remembered or {})
@@ -39,12 +45,18 @@ def gather(
         if not reads and not source.is_busy:
             snapshot.missed.clear()
             result = work(estate)
-            reads = [read for read in snapshot.missed if read[0] in needed and not snapshot.attempted(*read)]
-            if not reads:
+            if not (reads := missed()):
                 return result
+        elif not reads and quiet_rounds == 1:  # a stuck read must not hold up those that only `work` asks for
+            snapshot.missed.clear()
+            with suppress(Exception):  # only a rehearsal, on reads that are still incomplete
+                work(estate)
+            reads = [read for read in missed() if read not in asked and estate.projects.is_settled(project_of(read[1]))]
         asked.update(reads)
         source.start(reads)
+        quiet_rounds += 1
         for (kind, scope), reply in source.replies(thinking * READING_PER_THINKING):
+            quiet_rounds = 0
             asked.discard((kind, scope))
             snapshot.record(kind, scope, _interpreted(kind, reply, estate.projects))
 

@@ -17,6 +17,9 @@ from auditor.sources import reader
 from auditor.sources.api import CALLS_PER_API, Api
 
 THREADS = 256
+MOST_THREADS = 1024
+STALL = 1.0
+"""Seconds without any reply, after which the reads under way count as stuck."""
 OPEN_FILES = 8192
 Progress = Callable[[int, int], None]
 
@@ -32,6 +35,7 @@ class Live:
         self._jobs: SimpleQueue[Read[Any] | None] = SimpleQueue()
         self._results: SimpleQueue[tuple[Read[Any], Reply | Exception]] = SimpleQueue()
         self._threads = self._sent = self._total = 0
+        self._room = THREADS
         _allow_many_sockets()
 
     @property
@@ -48,13 +52,18 @@ class Live:
     def replies(self, patience: float) -> Iterator[tuple[Read[Any], Reply]]:
         think_at, has_news = time.monotonic() + patience, False
         while self._unanswered and (now := time.monotonic()) < self._until:
-            has_room = has_news and self._sent < THREADS
+            has_room = has_news and self._sent < self._room
             if has_room and now >= think_at:
                 return
+            wake_at = think_at if has_room else now + max(STALL, patience)
             try:
-                read, reply = self._results.get(timeout=(min(think_at, self._until) if has_room else self._until) - now)
+                read, reply = self._results.get(timeout=min(wake_at, self._until) - now)
             except Empty:
-                continue
+                if has_room or wake_at >= self._until:
+                    continue
+                self._room = min(min(self._sent, self._threads) + THREADS, MOST_THREADS)
+                self._add_threads()
+                return
             if isinstance(reply, Exception):
                 raise reply
             service = self._unanswered.pop(read)
@@ -78,9 +87,12 @@ class Live:
             self._running[service] += 1
             self._sent += 1
             self._jobs.put(self._waiting[service].popleft())
-            if self._threads < min(self._sent, THREADS):
-                self._threads += 1
-                threading.Thread(target=self._work, daemon=True).start()  # a hung read must not outlast the deadline
+            self._add_threads()
+
+    def _add_threads(self) -> None:
+        while self._threads < min(self._sent, self._room):
+            self._threads += 1
+            threading.Thread(target=self._work, daemon=True).start()  # a hung read must not outlast the deadline
 
     def _work(self) -> None:
         while (read := self._jobs.get()) and time.monotonic() < self._until:

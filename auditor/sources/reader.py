@@ -7,6 +7,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw, structs
 
+from auditor.errors import UsageError
 from auditor.resources.gaps import Gap, Reason
 from auditor.resources.kind import Kind
 from auditor.resources.names import leaf, part, region_of
@@ -57,7 +58,7 @@ def read(api: Api, kind: Kind[Any], scope: str, until: float) -> Reply:
             items += _items_of(kind, fields, missing) if kind.items else [Raw(body)]
     except ApiError as error:
         gap = _gap(kind, scope, error)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, UsageError) as error:
         gap = kind.gap(scope, Reason.MALFORMED, f"the reply is not what the API promises: {error}")
     if missing and not gap:
         regions = () if "" in missing else tuple(sorted(missing))
@@ -129,4 +130,4 @@ def _gap(kind: Kind[Any], scope: str, error: ApiError) -> Gap:
             return structs.replace(gap, cause=f"a VPC Service Controls perimeter denied the call ({error.message})")
     if kind.items and region_of(scope) in BEYOND_A_REGION and error.status in (400, 404, 501):
         return structs.replace(gap, reason=Reason.UNAVAILABLE)  # not every kind exists beyond the regions
-    return gap
+    return structs.replace(gap, advice=error.advice)

@@ -1,0 +1,93 @@
+"""Reading a whole scope: what is read, how often, and what survives an API that is slow or stuck."""
+
+from collections import Counter
+
+import pytest
+
+from provision.sandbox import Sandbox, errors, serve
+from provision.sandbox.estates import Fleet
+from provision.sandbox.faults import Quotas
+from provision.sandbox.messages import Mishap
+from tests.support.cli import Cli
+
+
+@pytest.fixture(autouse=True)
+def short_stall(monkeypatch):
+    monkeypatch.setattr("auditor.sources.live.STALL", 0.1)
+
+
+def test_nested_folders_are_walked(cli, estate):
+    estate.production.folder("team").folder("squad").project("deep")
+    estate.project("elsewhere")
+    cli.scope = ("--folder", estate.production.number)
+    assert cli.audit().report["coverage"]["projects"] == ["app-prod", "deep", "ml-serving", "net-host"]
+
+
+def test_an_excluded_project_is_searched_for_zones_alone(cli, sandbox, estate):
+    estate.project("scratch-1").endpoint("7")
+    result = cli.audit("--exclude", "SCRATCH-*")
+    assert (result.code, result.report["coverage"]["endpoints"]) == (0, 1)
+    assert {each.request.api for each in sandbox.log if "scratch-1" in each.request.path} == {"dns"}
+
+
+def test_nothing_is_read_twice_and_projects_cost_no_resource_manager_call(cli, sandbox, estate):
+    for number in range(10):
+        project = estate.production.project(f"app-{number}", host=estate.host)
+        project.rule("model", project.endpoint("1"), estate.subnet, f"10.0.0.{20 + number}")
+    sandbox.page_size = 500
+    assert cli.audit("--region", "us-central1").report["coverage"]["rules"] == 11
+    assert set(Counter(each.request.target for each in sandbox.log).values()) == {1}
+    manager = Counter(each.request.path for each in sandbox.log if each.request.api == "cloudresourcemanager")
+    assert manager == {"/v3/folders": 2, "/v3/projects": 2}
+
+
+@pytest.mark.parametrize("code", [403, 429])
+def test_a_rate_limit_is_waited_out_however_often_it_strikes(cli, sandbox, code):
+    fault = sandbox.fail("global/routes", errors.rate_limited(code), times=12)
+    assert (cli.audit().code, fault.hits) == (0, 12)
+
+
+def test_retry_after_holds_back_that_api_and_no_other(cli, sandbox):
+    fault = sandbox.fail("servicePerimeters", errors.rate_limited(retry_after=3600))
+    result = cli.audit("--region", "us-central1")
+    assert fault.hits == 1
+    assert {gap["kind"] for gap in result.gaps} == {"perimeters"}
+
+
+def test_a_rate_limit_that_outlasts_the_deadline_asks_for_a_longer_one(cli, sandbox, monkeypatch):
+    monkeypatch.setattr("auditor.sources.api.backoff", lambda attempt: 3600)
+    sandbox.fail("global/routes", errors.rate_limited(403))
+    [gap] = cli.audit().gaps
+    assert "Rate Limit Exceeded" in gap["cause"]
+    assert "--deadline" in gap["remedy"]
+
+
+def test_a_run_under_quotas_finishes_complete(capsys, monkeypatch):
+    monkeypatch.setattr("auditor.sources.api.LONGEST_BACKOFF", 0.1)
+    fleet = Fleet(10)
+    quotas = Quotas({"compute": 15, "dns": 15, "aiplatform": 15}, window=0.25)
+    with serve(Sandbox(fleet.cloud, quotas=quotas)) as api:
+        result = Cli(api, capsys).audit("--region", "us-central1")
+    assert quotas.refused["compute"] and quotas.refused["dns"]
+    assert result.gaps == []
+    assert [each["resource"] for each in result.findings("psc.status", "fail")] == fleet.closed_rules
+
+
+def test_a_hung_read_does_not_hold_up_those_that_a_check_asks_for(cli, sandbox, estate):
+    estate.network.router("edge", bgpPeers=[{"name": "office"}])
+    sandbox.fail("ml-serving/locations/asia-east1/endpoints", Mishap.HANG)
+    result = cli.audit("--deadline", "2s")
+    assert [(gap["kind"], gap["reason"]) for gap in result.gaps] == [("endpoints", "deadline")]
+    assert result.status("route.vip") == "pass"
+
+
+def test_hung_regions_and_a_hung_project_do_not_sink_a_hundred_projects(capsys):
+    fleet = Fleet(100)
+    sandbox = Sandbox(fleet.cloud)
+    sandbox.fail("/asia-east[12]-aiplatform/|/fleet-00001/", Mishap.HANG)
+    regions = ("--region", "asia-east1", "--region", "asia-east2", "--region", "us-central1")
+    with serve(sandbox) as api:
+        result = Cli(api, capsys).audit(*regions, "--deadline", "6s")
+    unread = {scope for gap in result.gaps for scope in gap["scopes"]}
+    assert {scope for scope in unread if "asia-east" not in scope and "fleet-00001" not in scope} == set()
+    assert [each["resource"] for each in result.findings("psc.status", "fail")] == fleet.closed_rules

@@ -1,0 +1,168 @@
+"""Sorts asset records into an Inventory."""
+
+from collections import defaultdict
+from typing import Any
+
+from auditor.resources import kinds
+from auditor.resources.kind import Kind
+from auditor.resources.names import COMPUTE_URL, home, leaf, part, project_of, region_of, relative
+from auditor.resources.snapshot import Json
+from auditor.sources.assets.records import Asset
+from auditor.sources.assets.spelling import access_body, compute_body
+from auditor.sources.inventory import ATTACHED, POLICY_RULES, UNPLACED, VPC_RULES, Inventory
+from auditor.sources.replay import ENDPOINT_LISTS, HIERARCHY
+
+COMPUTE, DNS, VERTEX, MANAGER = (
+    f"{service}.googleapis.com/" for service in ("compute", "dns", "aiplatform", "cloudresourcemanager")
+)
+PROJECT, FOLDER, ORGANIZATION = f"{MANAGER}Project", f"{MANAGER}Folder", f"{MANAGER}Organization"
+FIREWALL, FIREWALL_POLICY = f"{COMPUTE}Firewall", f"{COMPUTE}FirewallPolicy"
+KINDS: dict[str, Kind[Any]] = {
+    f"{COMPUTE}Network": kinds.NETWORKS,
+    f"{COMPUTE}Subnetwork": kinds.SUBNETS,
+    f"{COMPUTE}Route": kinds.ROUTES,
+    f"{COMPUTE}Router": kinds.ROUTERS,
+    f"{COMPUTE}ForwardingRule": kinds.FORWARDING_RULES,
+    f"{COMPUTE}GlobalForwardingRule": kinds.FORWARDING_RULES,
+    f"{COMPUTE}Address": kinds.ADDRESSES,
+    f"{COMPUTE}GlobalAddress": kinds.ADDRESSES,
+    FIREWALL: kinds.FIREWALLS,
+    FIREWALL_POLICY: kinds.FIREWALLS,
+    "networkconnectivity.googleapis.com/PolicyBasedRoute": kinds.POLICY_BASED_ROUTES,
+    f"{DNS}ManagedZone": kinds.ZONES,
+    f"{DNS}ResourceRecordSet": kinds.RECORDS,
+    f"{DNS}Policy": kinds.SERVER_POLICIES,
+    f"{DNS}ResponsePolicy": kinds.RESPONSE_POLICIES,
+    f"{DNS}ResponsePolicyRule": kinds.RESPONSE_RULES,
+    f"{VERTEX}Endpoint": kinds.ENDPOINTS,
+    f"{VERTEX}IndexEndpoint": kinds.INDEX_ENDPOINTS,
+}
+WITNESSES = ("logging.googleapis.com/LogSink", "logging.googleapis.com/LogBucket")
+"""Every project has these, and a filter meant for networks would leave them out."""
+SINGLES = {kinds.ENDPOINTS: kinds.ENDPOINT, kinds.INDEX_ENDPOINTS: kinds.INDEX_ENDPOINT}
+HOLDERS: dict[Kind[Any], tuple[Kind[Any], str, str]] = {
+    kinds.RECORDS: (kinds.ZONES, "managedZones", "name"),
+    kinds.RESPONSE_RULES: (kinds.RESPONSE_POLICIES, "responsePolicies", "responsePolicyName"),
+}
+
+
+class Export:
+    """Give it every asset with `add`, then call `place` on each of `waiting`, once projects and zones have names."""
+
+    def __init__(self) -> None:
+        self.inventory = Inventory()
+        self.types: set[str] = set()
+        self.containers: set[str] = set()
+        """The folders and organizations that were themselves exported."""
+        self.unfiltered: set[str] = set()
+        self.vertex_users: set[str] = set()
+        self.waiting: list[tuple[str, Asset]] = []
+        self._ids: dict[str, str] = {}
+        self._projects: dict[str, Json] = {}
+        self._holders: dict[tuple[Kind[Any], str, str], str] = {}
+
+    def id(self, id_or_number: str) -> str:
+        return self._ids.get(id_or_number, id_or_number)
+
+    def add(self, location: str, asset: Asset) -> None:
+        if asset.element:
+            return self._add_element(asset)
+        self.types.add(asset.asset_type)
+        project, parents = project_of(asset.name), self.inventory.parents
+        parents.update(zip(asset.ancestors, asset.ancestors[1:], strict=False))
+        if asset.asset_type in (FOLDER, ORGANIZATION, PROJECT):
+            self._add_node(asset)
+        elif asset.asset_type in WITNESSES:
+            self.unfiltered.add(project)
+        elif asset.name.endswith("/services/aiplatform.googleapis.com"):
+            self.vertex_users.add(project)
+        elif asset.asset_type in KINDS:
+            self.waiting.append((location, asset))
+            owner = project_of(next(iter(asset.ancestors), asset.resource.parent if asset.resource else ""))
+            if project and owner.isdigit() and not project.isdigit():
+                self._ids.setdefault(owner, project)
+            if project:
+                self._projects.setdefault(project, {})
+        return None
+
+    def _add_node(self, asset: Asset) -> None:
+        name, parent = "/".join(asset.name.split("/")[-2:]), asset.data.get("parent", "")
+        parent = f"{parent['type']}s/{parent['id']}" if isinstance(parent, dict) else parent
+        state = asset.data.get("lifecycleState") or asset.data.get("state", "ACTIVE")
+        if parent or asset.asset_type == PROJECT:
+            self.inventory.parents[name] = parent or self.inventory.parents.get(name, "")
+        if asset.asset_type == PROJECT:
+            self._ids[leaf(name)] = asset.data["projectId"]
+            self._projects[asset.data["projectId"]] = {"state": state}
+        else:
+            self.containers.add(name)
+        if asset.asset_type == FOLDER:
+            self.inventory.put(kinds.FOLDERS, parent, {"name": name, "parent": parent, "state": state})
+
+    def _add_element(self, asset: Asset) -> None:
+        policy = f"accessPolicies/{part(asset.element['name'], 'accessPolicies')}"
+        organization = next(reversed(asset.ancestors), "/".join(asset.name.split("/")[-2:]))
+        listed = {"name": policy, **(asset.access_policy or {})}
+        self.inventory.edits[kinds.ACCESS_POLICIES][organization].append(
+            lambda items: items.setdefault(policy, {}).update(listed)
+        )
+        if asset.service_perimeter:
+            self.inventory.put(kinds.PERIMETERS, policy, access_body(asset.element, is_perimeter=True))
+
+    def settle_projects(self) -> list[str]:
+        """The IDs of the projects that have assets. One that is only ever named by number goes by that."""
+        numbers, inventory = {id: number for number, id in self._ids.items()}, self.inventory
+        facts: dict[str, Json] = defaultdict(dict)
+        for ref, known in self._projects.items():
+            facts[self.id(ref)] |= known
+        for id, known in facts.items():
+            name = f"projects/{numbers.get(id, id)}"
+            parent = inventory.parents[f"projects/{id}"] = inventory.parents.get(name, UNPLACED)
+            project = {"name": name, "projectId": id, "parent": parent, **known}
+            inventory.put(kinds.PROJECTS, parent, project)
+            for scope in {name, f"projects/{id}"}:
+                inventory.put(kinds.PROJECT, scope, project)
+        self.unfiltered, self.vertex_users = set(map(self.id, self.unfiltered)), set(map(self.id, self.vertex_users))
+        self.waiting.sort(key=lambda each: KINDS[each[1].asset_type] in HOLDERS)
+        return sorted(facts)
+
+    def place(self, asset: Asset) -> None:
+        kind, name, data = KINDS[asset.asset_type], relative(asset.name), asset.data
+        project, put = f"projects/{self.id(project_of(name))}", self.inventory.put
+        if asset.asset_type.startswith(COMPUTE):
+            data = {"selfLink": COMPUTE_URL + name, **compute_body(leaf(asset.asset_type), data)}
+        if asset.asset_type == FIREWALL:
+            put(VPC_RULES, relative(data["network"]), data)
+        elif asset.asset_type == FIREWALL_POLICY:
+            self._place_policy(name if project_of(name) else f"{HIERARCHY}/{leaf(name)}", data)
+        elif kind in ENDPOINT_LISTS:
+            location, endpoint = f"{project}/locations/{region_of(name)}", {"name": name, **data}
+            put(kinds.LOCATIONS, project, {"locationId": region_of(name)})
+            put(kind, location, endpoint)
+            put(SINGLES[kind], f"{location}/{kind.items}/{leaf(name)}", endpoint)
+        elif kind in HOLDERS:
+            holder, collection, _ = HOLDERS[kind]
+            if scope := self._holders.get((holder, project, part(name, collection))):
+                put(kind, scope, data)
+            else:
+                self.inventory.doubt(holder, project, f"the export holds {name}, but not what that belongs to")
+        else:
+            put(kind, project, data)
+            self._note_holder(kind, project, name, data)
+        if kind is kinds.NETWORKS and data.get("firewallPolicy"):
+            put(ATTACHED, name, {"name": relative(data["firewallPolicy"])})
+
+    def _note_holder(self, kind: Kind[Any], project: str, name: str, data: Json) -> None:
+        """Records name their zone, and rules their response policy, by its numeric ID."""
+        for holder, collection, field in HOLDERS.values():
+            for alias in (data.get("id"), data[field], leaf(name)) if kind is holder else ():
+                self._holders[kind, project, str(alias)] = f"{project}/{collection}/{data[field]}"
+
+    def _place_policy(self, name: str, data: Json) -> None:
+        name = f"{name.rpartition('/')[0]}/{data.get('name', leaf(name))}"
+        name = name.replace(home(name), f"projects/{self.id(project_of(name))}", 1)
+        self.inventory.policies[name] = data.get("shortName", "")
+        for rule in data.get("rules", ()):
+            self.inventory.put(POLICY_RULES, name, rule)
+        for association in data.get("associations", ()):
+            self.inventory.put(ATTACHED, relative(association["attachmentTarget"]), {"name": name})

@@ -1,0 +1,82 @@
+"""When an export's silence proves that there is nothing. It may have been filtered by type, or cover too little."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from auditor.resources import kinds
+from auditor.resources.kind import Kind
+from auditor.resources.names import home, project_of
+from auditor.resources.snapshot import Reply
+from auditor.sources.assets.export import COMPUTE, DNS, FIREWALL, FOLDER, KINDS, PROJECT, SINGLES, Export
+from auditor.sources.assets.records import LIST
+from auditor.sources.replay import ENDPOINT_LISTS, not_shown, unused
+
+EXPECTED_TYPES = {f"{COMPUTE}Network", f"{COMPUTE}Subnetwork", f"{COMPUTE}Route", FIREWALL, f"{DNS}ManagedZone"}
+"""An estate with none of one of these is less likely than an export that left it out."""
+TYPES: dict[Kind[Any], list[str]] = defaultdict(list)
+for _type, _kind in KINDS.items():
+    TYPES[_kind].append(_type)
+EVERYTHING = f"`{LIST.format('resource')}` lists everything"
+
+
+class Silence:
+    def __init__(self, export: Export, projects: Iterable[str], unfinished: list[str]) -> None:
+        self._export, self._projects, self._unfinished = export, set(projects), unfinished
+        self._inventory = export.inventory
+        self._policies = {
+            policy["name"]
+            for organization in self._inventory.edits[kinds.ACCESS_POLICIES]
+            for policy in self._inventory.items(kinds.ACCESS_POLICIES, organization)
+        }
+
+    def __call__(self, kind: Kind[Any], scope: str) -> Reply:
+        if kind is kinds.LOCATIONS:
+            is_unused = not any(self._cause(each, scope) for each in ENDPOINT_LISTS)
+            return unused(kind, scope) if is_unused and project_of(scope) not in self._export.vertex_users else Reply()
+        cause = self._cause(kind, scope)
+        return not_shown(kind, scope, cause) if cause else Reply()
+
+    def _cause(self, kind: Kind[Any], scope: str) -> str:
+        is_listed = scope in self._inventory.edits[kind]
+        if kind is kinds.PROJECT:
+            return "" if is_listed else "the export does not hold this project"
+        if self._unfinished:
+            return f"{self._unfinished[0]} has a nextPageToken, and the last page is missing; {EVERYTHING}"
+        if kind in (kinds.FOLDERS, kinds.PROJECTS):
+            return self._container_cause(scope)
+        if kind.service == "accesscontextmanager" and kind in (kinds.ACCESS_POLICIES, kinds.PERIMETERS):
+            missing = f"it takes a second export; add the output of `{LIST.format('access-policy')}`"
+            return "" if is_listed or scope in self._policies else missing
+        if kind in SINGLES.values():
+            return "an asset export never holds what is deployed on an endpoint"
+        if kind not in TYPES:
+            return "an asset export cannot show it"
+        if project_of(scope) not in self._projects:
+            return f"the export does not hold project {project_of(scope)}"
+        if kind is kinds.RECORDS and not is_listed:
+            return f"the export holds none of the zone's record sets, not even its SOA; {EVERYTHING}"
+        return self._filter_cause(kind, project_of(scope)) or self._lineage_cause(kind, home(scope))
+
+    def _filter_cause(self, kind: Kind[Any], project: str) -> str:
+        is_unfiltered = project in self._export.unfiltered
+        for name in TYPES[kind]:
+            if name not in self._export.types and (name in EXPECTED_TYPES or not is_unfiltered):
+                return f"the export holds no {name} at all, and may have been filtered by type; {EVERYTHING}"
+        return ""
+
+    def _container_cause(self, container: str) -> str:
+        if container not in self._export.containers:
+            return f"the export does not hold {container} itself, so it may hold only part of it"
+        has_folders = any(parent.startswith("folders/") for parent in self._inventory.parents.values())
+        missing = {PROJECT, *[FOLDER] * has_folders} - self._export.types
+        return f"the export holds no {min(missing)} at all; {EVERYTHING}" if missing else ""
+
+    def _lineage_cause(self, kind: Kind[Any], project: str) -> str:
+        """A policy attached to a folder may be kept anywhere in the organization."""
+        if kind is not kinds.FIREWALLS:
+            return ""
+        lineage = self._inventory.lineage(project)
+        if lineage is None or not self._export.containers.issuperset(lineage[-1:]):
+            return f"only an export of the whole organization shows hierarchical firewall policies; {EVERYTHING}"
+        return ""

@@ -1,0 +1,106 @@
+"""What a file says about resources, in REST shape, kept as edits to whatever was known without it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from msgspec import structs
+
+from auditor.resources import kinds
+from auditor.resources.kind import Kind
+from auditor.resources.names import leaf, project_of, region_of
+from auditor.resources.scope import Scope
+from auditor.resources.snapshot import Json
+
+# The parts of an effective firewall. They are kept by network, by policy, and by what a policy is attached to.
+VPC_RULES = replace(kinds.FIREWALLS, name="vpc-rules")
+POLICY_RULES = replace(kinds.FIREWALLS, name="policy-rules")
+ATTACHED = replace(kinds.FIREWALLS, name="attached-policies")
+DETACHED = replace(kinds.FIREWALLS, name="detached-policies")
+
+UNPLACED = "folders/unknown"
+"""The parent of a project whose place the file does not give. Asking what is above it meets a gap."""
+
+KEYS: dict[Kind[Any], tuple[str, ...]] = {
+    kinds.PROJECT: ("projectId",),
+    kinds.PROJECTS: ("projectId",),
+    kinds.LOCATIONS: ("locationId",),
+    kinds.RECORDS: ("name", "type"),
+    kinds.RESPONSE_POLICIES: ("responsePolicyName",),
+    kinds.RESPONSE_RULES: ("ruleName",),
+    POLICY_RULES: ("priority",),
+}
+BINDING = (kinds.ZONES, kinds.RESPONSE_POLICIES, kinds.SERVER_POLICIES)
+"""The kinds that can bind to a network from any project."""
+
+Items = dict[str, Json]
+Edit = Callable[[Items], object]
+
+
+class Doubt(NamedTuple):
+    cause: str
+    region: str = ""
+
+
+def key_of(kind: Kind[Any], item: Json) -> str:
+    """What tells an item from the others in one reply."""
+    if kind in KEYS:
+        return " ".join(str(item.get(field, "")).lower() for field in KEYS[kind])
+    name = item.get("selfLink") or item.get("name", "")
+    return f"{region_of(name)} {leaf(name)}"
+
+
+def camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def enclosing(scope: str) -> Iterator[str]:
+    """The scope, each name above it, and last the empty string, which stands for everywhere."""
+    steps = scope.split("/")
+    return ("/".join(steps[:length]) for length in range(len(steps), -1, -1))
+
+
+class Inventory:
+    def __init__(self) -> None:
+        self.parents: dict[str, str] = {}
+        """Of each project, by ID, and of each folder."""
+        self.policies: dict[str, str] = {}
+        """The firewall policies whose every rule is here, with their short names."""
+        self.edits: dict[Kind[Any], dict[str, list[Edit]]] = defaultdict(lambda: defaultdict(list))
+        self.doubted: dict[Kind[Any], dict[str, list[Doubt]]] = defaultdict(lambda: defaultdict(list))
+
+    def put(self, kind: Kind[Any], scope: str, item: Json) -> None:
+        key = key_of(kind, item)
+        self.edits[kind][scope].append(lambda items: items.update({key: item}))
+
+    def doubt(self, kind: Kind[Any], scope: str, cause: str, region: str = "") -> None:
+        """Mark as incomplete each read of the kind in this scope or beneath it."""
+        self.doubted[kind][scope].append(Doubt(cause, region))
+
+    def doubts(self, kind: Kind[Any], scope: str) -> list[Doubt]:
+        doubted = self.doubted[kind]
+        return [doubt for above in enclosing(scope) for doubt in doubted.get(above, ())] if doubted else []
+
+    def items(self, kind: Kind[Any], scope: str, before: Iterable[Json] = ()) -> list[Json]:
+        items = {key_of(kind, item): item for item in before}
+        for edit in self.edits[kind].get(scope, ()):
+            edit(items)
+        return list(items.values())
+
+    def lineage(self, project: str) -> list[str] | None:
+        """The folders and the organization above a project, nearest first; None unless all are known."""
+        chain, parent = [], self.parents.get(project)
+        while parent and parent not in chain:
+            chain.append(parent)
+            parent = "" if parent.startswith("organizations/") else self.parents.get(parent)
+        return chain if parent == "" else None
+
+    def scope(self, given: Scope, container: str, projects: Sequence[str]) -> Scope:
+        """The scope that the user gave, or else the file's own, with the projects where the file has DNS."""
+        if not (given.container or given.projects or given.endpoint):
+            given = structs.replace(given, container=container, projects=() if container else tuple(projects))
+        holders = {scope for kind in BINDING for scope in (*self.edits[kind], *self.doubted[kind])} - {""}
+        beyond = {project_of(each) for each in holders if given.container not in (self.lineage(each) or ())}
+        return structs.replace(given, dns_projects=tuple(sorted({*given.dns_projects, *beyond - {*given.projects}})))

@@ -1,0 +1,32 @@
+"""The output of `terraform show -json` as a source, alone or laid over a snapshot."""
+
+from auditor.documents import parsing
+from auditor.errors import UsageError
+from auditor.files import Files
+from auditor.resources.scope import Scope
+from auditor.resources.snapshot import Snapshot
+from auditor.sources.source import Source
+from auditor.sources.terraform.alone import alone
+from auditor.sources.terraform.document import EXPECTED, MAX_MEGABYTES, parse
+from auditor.sources.terraform.overlay import overlaid
+from auditor.sources.terraform.plan import Plan
+from auditor.sources.terraform.references import References
+
+
+def terraform_source(location: str, files: Files, scope: Scope, base: Snapshot | None) -> Source:
+    document = parse(location, files.read(location, MAX_MEGABYTES))
+    with parsing(location, EXPECTED):
+        instances = document.instances()
+        plan = Plan(References(document, instances), is_overlay=base is not None)
+        for instance in instances:
+            try:
+                plan.add(instance)
+            except (LookupError, TypeError, AttributeError, ValueError):
+                raise ValueError(f"{instance.address} has an attribute that is missing or of the wrong type") from None
+    plan.finish()
+    if not (base or plan.projects):
+        cause = "it has no network, DNS or Vertex AI resource in a known project"
+        raise UsageError(f"{location}: {cause}; lay it over a file from `privatepath audit --save-snapshot`")
+    source = overlaid(plan, base) if base else alone(plan, scope)
+    source.snapshot.origins |= plan.origins
+    return source

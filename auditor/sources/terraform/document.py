@@ -1,0 +1,133 @@
+"""Reads the output of `terraform show -json`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from auditor.documents import json_text, parsing
+from auditor.errors import UsageError
+from auditor.resources.snapshot import Json
+
+MAX_MEGABYTES = 512
+EXPECTED = "a plan or state, as `terraform show -json` writes"
+MAKE = "Run `terraform plan -out=plan.bin`, then `terraform show -json plan.bin > plan.json`"
+
+
+class Actions(Struct):
+    actions: list[str]
+    before: Json | None = None
+    after: Json | None = None
+    after_unknown: Any = None
+
+
+class Instance(Struct):
+    address: str
+    type: str
+    name: str
+    mode: str = "managed"
+    index: str | int | None = None
+    module_address: str = ""
+    deposed: str = ""
+    deposed_key: str = ""
+    values: Json | None = None
+    change: Actions | None = None
+
+
+class StateModule(Struct):
+    address: str = ""
+    resources: list[Instance] = []
+    child_modules: list["StateModule"] = []
+
+    def instances(self) -> Iterator[Instance]:
+        for resource in self.resources:
+            resource.module_address = self.address
+            yield resource
+        for child in self.child_modules:
+            yield from child.instances()
+
+
+class Values(Struct):
+    root_module: StateModule = field(default_factory=StateModule)
+
+
+class State(Struct):
+    values: Values = field(default_factory=Values)
+
+
+class Block(Struct):
+    """A resource as it is written in the configuration."""
+
+    address: str
+    provider_config_key: str = ""
+    expressions: Json = {}
+    for_each_expression: Json = {}
+
+
+class Call(Struct):
+    module: "Module"
+    expressions: Json = {}
+    for_each_expression: Json = {}
+
+
+class Output(Struct):
+    expression: Json = {}
+
+
+class Module(Struct):
+    resources: list[Block] = []
+    module_calls: dict[str, Call] = {}
+    outputs: dict[str, Output] = {}
+
+
+class Provider(Struct):
+    expressions: Json = {}
+    module_address: str = ""
+
+
+class Configuration(Struct):
+    provider_config: dict[str, Provider] = {}
+    root_module: Module = field(default_factory=Module)
+
+
+class Document(State):
+    format_version: str = ""
+    lineage: str = ""
+    variables: dict[str, Json] = {}
+    prior_state: State = field(default_factory=State)
+    resource_changes: list[Instance] = []
+    deferred_changes: list[Any] = []
+    configuration: Configuration = field(default_factory=Configuration)
+    errored: bool = False
+
+    def instances(self) -> list[Instance]:
+        """Each resource and data source, once. A state's have no change."""
+        states = (each for state in (self, self.prior_state) for each in state.values.root_module.instances())
+        # A deposed object is a leftover of a replacement, and shares the address of its successor.
+        current = (each for each in (*states, *self.resource_changes) if not (each.deposed or each.deposed_key))
+        return list({each.address: each for each in current}.values())
+
+
+def parse(location: str, data: bytes) -> Document:
+    def refusal(cause: str, remedy: str = MAKE) -> UsageError:
+        return UsageError(f"{location}: not {EXPECTED}: {cause}. {remedy}")
+
+    if data.startswith(b"PK"):
+        raise refusal("it is a binary plan", "Run `terraform show -json` on it, and give the output")
+    with parsing(location, EXPECTED):
+        text = json_text(data).strip()
+        if not text.startswith("{"):
+            raise refusal("it is not a JSON object; HCL and a printed plan cannot be read" if text else "it is empty")
+        if '"@level"' in text[:100]:
+            raise refusal("it is the log of `terraform plan -json`")
+        document = msgspec.json.decode(text, type=Document)
+    if not document.format_version:
+        if document.lineage or '"terraform_version"' in text[:200]:
+            raise refusal("it is a raw state file", "Run `terraform show -json > state.json` where it is used")
+        raise refusal("it has no format_version")
+    if document.format_version.partition(".")[0] not in ("0", "1"):
+        raise UsageError(f"{location}: format_version {document.format_version} needs a newer privatepath")
+    if document.errored or document.deferred_changes:
+        raise refusal("planning failed or put off some changes, so the plan is not whole")
+    return document

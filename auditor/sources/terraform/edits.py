@@ -1,0 +1,58 @@
+"""How an item changes the reply that holds it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from auditor.resources.snapshot import Json
+from auditor.sources.inventory import Edit, Items, key_of
+from auditor.sources.terraform.model import Item
+
+
+def merged(old: Any, new: Any) -> Any:
+    """`old` with the fields that `new` sets, and without those that it unsets."""
+    if isinstance(new, list):
+        return [merged(None, each) for each in new]
+    if not isinstance(new, dict):
+        return new
+    before = old if isinstance(old, dict) else {}
+    return {key: value for key, value in before.items() if key not in new} | {
+        key: merged(before.get(key), value) for key, value in new.items() if value is not None
+    }
+
+
+def identity(item: Item) -> tuple[Any, ...]:
+    return item.kind, item.scope, item.field and item.name, item.field, key_of(item.kind, item.body)
+
+
+def putting(item: Item, orphaned: Callable[[], None]) -> Edit:
+    """Fields that Terraform does not hold, such as a network's peerings, stay as they were."""
+    key = key_of(item.kind, item.body)
+    if item.field:
+        return _on_part(item, keep=True, orphaned=orphaned)
+    return lambda items: items.update({key: merged(items.get(key), item.body)})
+
+
+def removing(item: Item) -> Edit:
+    key = key_of(item.kind, item.body)
+    return _on_part(item, keep=False, orphaned=lambda: None) if item.field else lambda items: items.pop(key, None)
+
+
+def _on_part(item: Item, *, keep: bool, orphaned: Callable[[], None]) -> Edit:
+    *above, field = item.field
+    label = item.body["name"]
+
+    def edit(items: Items) -> None:
+        holder: Json | None = items.get(key_of(item.kind, {"name": item.name}))
+        if holder is None:
+            return orphaned()
+        for step in above:
+            holder = holder.setdefault(step, {})
+        parts = {each["name"] if isinstance(each, dict) else each: each for each in holder.get(field, ())}
+        if keep:
+            parts[label] = label if field == "resources" else merged(parts.get(label), item.body)
+        else:
+            parts.pop(label, None)
+        holder[field] = list(parts.values())
+        return None
+
+    return edit

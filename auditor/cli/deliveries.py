@@ -2,7 +2,6 @@
 
 from importlib import import_module
 from itertools import zip_longest
-from pathlib import PurePath
 
 from auditor.cli.output import emit, new_screen, show
 from auditor.errors import UsageError
@@ -11,7 +10,14 @@ from auditor.judging.report import Report
 from auditor.reports import Format
 
 STDOUT = "-"
-BY_SUFFIX = {".xml": "junit", ".md": "markdown", ".prom": "prometheus"}
+ENDINGS = {
+    ".sarif.json": Format.SARIF,
+    ".ocsf.json": Format.OCSF,
+    ".htm": Format.HTML,
+    ".xml": Format.JUNIT,
+    ".md": Format.MARKDOWN,
+    ".prom": Format.PROMETHEUS,
+} | {f".{format}": format for format in Format}
 
 
 class Deliveries:
@@ -42,6 +48,4 @@ class Deliveries:
 
 
 def _implied(output: str) -> Format:
-    suffix = PurePath(output).suffix.lower()
-    name = BY_SUFFIX.get(suffix, suffix[1:])
-    return Format(name) if name in list(Format) else Format.TEXT
+    return next((format for ending, format in ENDINGS.items() if output.lower().endswith(ending)), Format.TEXT)

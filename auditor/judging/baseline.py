@@ -1,11 +1,14 @@
 """Compares a report with an earlier one."""
 
+from collections.abc import Callable
+
 from msgspec import structs
 
 from auditor.documents import parse_versioned
 from auditor.files import Files
 from auditor.judging.finding import Change, Finding
 from auditor.judging.report import SCHEMA_VERSION, Report, outcome_of
+from auditor.resources.names import project_of
 from auditor.verdict import Status
 
 MAX_MEGABYTES = 1024
@@ -19,35 +22,64 @@ def load_baseline(location: str, files: Files) -> Report:
 def compared(report: Report, baseline: Report) -> Report:
     before = {finding.id: finding for finding in baseline.findings}
     findings = [structs.replace(each, change=_change(each, before.get(each.id))) for each in report.findings]
-    now = {finding.id: finding.status for finding in findings}
-    earlier = [each for each in baseline.findings if each.status is Status.FAIL and now.get(each.id) is not Status.FAIL]
-    # A failure that is gone is resolved only if this run would have found it, were it still there.
-    saw_as_much = (
-        (report.run.scope, report.run.policy_sha256) == (baseline.run.scope, baseline.run.policy_sha256)
-        and set(report.coverage.projects) >= set(baseline.coverage.projects)
-        and not report.coverage.gaps
-    )
-    decided = {check.id for check in report.checks} - {each.check for each in findings if each.status is Status.UNKNOWN}
-
-    def is_resolved(finding: Finding) -> bool:
-        return now[finding.id] is Status.PASS if finding.id in now else saw_as_much and finding.check in decided
-
+    changes, would_find = {finding.id: finding.change for finding in findings}, _would_find(report, baseline)
+    earlier = [
+        structs.replace(
+            each,
+            waiver=None,
+            change=changes.get(each.id) or (Change.RESOLVED if would_find(each) else Change.UNVERIFIED),
+        )
+        for each in baseline.findings
+        if each.status is Status.FAIL
+    ]
     return structs.replace(
         report,
         outcome=outcome_of(findings, report.coverage, report.run.fail_on),
         findings=findings,
-        resolved=[finding for finding in earlier if is_resolved(finding)],
-        unverified=[finding for finding in earlier if not is_resolved(finding)],
+        baseline=baseline.run,
+        resolved=[finding for finding in earlier if finding.change is Change.RESOLVED],
+        unverified=[finding for finding in earlier if finding.change is Change.UNVERIFIED],
     )
 
 
 def _change(now: Finding, before: Finding | None) -> Change:
-    """Worse counts as new: a changed status, a higher severity, further evidence, or a waiver that has run out."""
-    is_same = (
-        before is not None
-        and now.status is before.status
-        and (now.status is Status.PASS or now.severity.rank <= before.severity.rank)
-        and (now.status is Status.PASS or set(now.evidence) <= set(before.evidence))
-        and (now.waiver is not None or before.waiver is None)
+    if before and before.status is Status.FAIL and now.status is not Status.FAIL:
+        return Change.RESOLVED if now.status is Status.PASS else Change.UNVERIFIED
+    if not before or now.status is not before.status:
+        return Change.NEW
+    return Change.NEW if now.status is not Status.PASS and _is_worse(now, before) else Change.UNCHANGED
+
+
+def _is_worse(now: Finding, before: Finding) -> bool:
+    """It has a higher severity or further evidence, or its waiver has run out."""
+    return (
+        now.severity.rank > before.severity.rank
+        or not set(now.evidence) <= set(before.evidence)
+        or (before.waiver is not None and now.waiver is None)
     )
-    return Change.UNCHANGED if is_same else Change.NEW
+
+
+def _would_find(report: Report, baseline: Report) -> Callable[[Finding], bool]:
+    """Whether this run would have found a failure of the baseline, were it still there."""
+    coverage = report.coverage
+    projects = set(coverage.projects)
+    saw_as_much = (
+        _question(report) == _question(baseline)
+        and projects >= set(baseline.coverage.projects)
+        and set(coverage.unavailable_locations) <= set(baseline.coverage.unavailable_locations)
+        and not coverage.gaps
+    )
+    undecided = {finding.check for finding in report.findings if finding.status is Status.UNKNOWN}
+    decided = {check.id for check in report.checks} - undecided if saw_as_much else set()
+    # A network that stops being a client, or stops calling a region, takes its failures out of sight with it.
+    deserted = {project_of(network) for network, _, _ in _sites(baseline) - _sites(report)}
+    watched = projects - deserted
+    return lambda finding: finding.check in decided and project_of(finding.resource) in watched
+
+
+def _question(report: Report) -> tuple[object, ...]:
+    return report.run.scope, report.run.policy_sha256, report.run.snapshot.source
+
+
+def _sites(report: Report) -> set[tuple[str, str, str]]:
+    return {(trail.network, trail.client, region) for trail in report.paths for region in trail.regions or [""]}

@@ -27,6 +27,14 @@ def root_causes(findings: Iterable[Finding]) -> list[Cause]:
     return [Cause(members) for members in groups.values()]
 
 
+def by_check(causes: Iterable[Cause]) -> list[list[Cause]]:
+    """Causes of one sort together, so that a fault repeated across a fleet cannot bury the others."""
+    groups = defaultdict(list)
+    for cause in causes:
+        groups[cause.lead.change, cause.lead.status, cause.lead.check].append(cause)
+    return list(groups.values())
+
+
 def _urgency(finding: Finding) -> tuple[int, int, int, int]:
     hop = hop_of(finding.check)
     place = list(Hop).index(hop) if hop else len(Hop)

@@ -4,12 +4,16 @@ from msgspec import Struct
 
 from auditor.policy import Waiver
 from auditor.resources.gaps import Gap
+from auditor.resources.names import short
 from auditor.verdict import Choice, Severity, Status
 
 
 class Change(Choice):
     NEW = "new"
+    UNVERIFIED = "unverified"
+    """It failed in the baseline, and this run cannot tell whether it still does."""
     UNCHANGED = "unchanged"
+    RESOLVED = "resolved"
 
 
 class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -45,6 +49,10 @@ class Finding(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def is_open(self) -> bool:
         return self.status is not Status.PASS and not self.waiver
+
+    @property
+    def subject(self) -> str:
+        return self.client or short(self.resource)
 
 
 def finding_id(check: str, resource: str, client: str, detail: str) -> str:

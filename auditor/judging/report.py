@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from auditor.clock import timestamp
 from auditor.judging.check import Check
+from auditor.judging.controls import Control, controls_of
 from auditor.judging.coverage import Coverage, coverage_of
 from auditor.judging.finding import Finding
 from auditor.judging.runner import judge
@@ -60,6 +61,9 @@ class Report(Struct, frozen=True):
     paths: list[Trail]
     findings: list[Finding]
     checks: list[CheckInfo]
+    controls: list[Control] = []
+    baseline: Run | None = None
+    """The run that this one is compared with."""
     resolved: list[Finding] = []
     """The baseline's failures that are known to be gone."""
     unverified: list[Finding] = []
@@ -67,6 +71,10 @@ class Report(Struct, frozen=True):
     expired_waivers: list[Waiver] = []
     unused_waivers: list[Waiver] = []
     not_examined: str = NOT_EXAMINED
+
+    @property
+    def judged_nothing(self) -> bool:
+        return self.coverage.is_empty or not self.findings
 
     def counting(self, status: Status) -> list[Finding]:
         """The findings of this status that keep the run from passing."""
@@ -101,6 +109,7 @@ def audit(estate: Estate, checks: Sequence[Check], fail_on: Severity = Severity.
         trails_of(estate, findings, fail_on) if has_clients else [],
         findings,
         [CheckInfo(check.id, check.title, check.severity, check.package) for check in checks],
+        controls_of(estate.policy, checks, findings, coverage),
         expired_waivers=waivers.expired,
         unused_waivers=waivers.unused(findings, [check.id for check in checks]),
     )

@@ -1,6 +1,9 @@
 """Accepted risks: a waived finding keeps its status, but neither fails the run nor is repaired."""
 
+import fnmatch
+import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from msgspec import structs
 
@@ -16,22 +19,30 @@ class Waivers:
         today = now().date()
         self.current = [waiver for waiver in waivers if waiver.expires >= today]
         self.expired = [waiver for waiver in waivers if waiver.expires < today]
+        self._for_check = cache(self._patterns)
 
     def apply(self, finding: Finding) -> Finding:
         if finding.status is Status.PASS:
             return finding
-        waiver = next((waiver for waiver in self.current if _covers(waiver, finding)), None)
-        return structs.replace(finding, waiver=waiver) if waiver else finding
+        full, brief = finding.resource.lower(), short(finding.resource).lower()
+        for pattern, waiver in self._for_check(finding.check):
+            if pattern.match(full) or pattern.match(brief):
+                return structs.replace(finding, waiver=waiver)
+        return finding
 
-    def unused(self, findings: Iterable[Finding], checks: Sequence[str]) -> list[Waiver]:
-        """The waivers that cover nothing, although their check ran."""
+    def unused(self, findings: Sequence[Finding], checks: Iterable[str]) -> list[Waiver]:
+        """The waivers that cover nothing, although their check ran and no failed read hid what they might cover."""
         used = {id(finding.waiver) for finding in findings}
-        ran = (waiver for waiver in self.current if any(matches(check, (waiver.check,)) for check in checks))
-        return [waiver for waiver in ran if id(waiver) not in used]
+        used.update(
+            id(waiver) for check in {f.check for f in findings if f.gap} for _, waiver in self._for_check(check)
+        )
+        idle = {id(waiver) for check in checks for _, waiver in self._for_check(check)} - used
+        return [waiver for waiver in self.current if id(waiver) in idle]
+
+    def _patterns(self, check: str) -> list[tuple[re.Pattern[str], Waiver]]:
+        return [(_compiled(waiver.resource), waiver) for waiver in self.current if matches(check, (waiver.check,))]
 
 
-def _covers(waiver: Waiver, finding: Finding) -> bool:
-    names = (finding.resource, short(finding.resource))
-    return matches(finding.check, (waiver.check,)) and any(
-        matches(name, (relative(waiver.resource),)) for name in names
-    )
+@cache
+def _compiled(resource: str) -> re.Pattern[str]:
+    return re.compile(fnmatch.translate(relative(resource.strip()).lower()))

@@ -6,3 +6,10 @@ from auditor.verdict import Choice
 class Format(Choice):
     TEXT = "text"
     JSON = "json"
+    HTML = "html"
+    SARIF = "sarif"
+    JUNIT = "junit"
+    OCSF = "ocsf"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    PROMETHEUS = "prometheus"

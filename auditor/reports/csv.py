@@ -1,0 +1,51 @@
+"""One row for each finding, under one plain header."""
+
+import csv
+import io
+
+from auditor.judging.report import Report
+from auditor.reports.entries import Entry, citations, entries, printable_lines
+from auditor.reports.summary import provenance
+from auditor.wording import printable
+
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def render(report: Report) -> str:
+    run = {"outcome": report.outcome} | {name: printable(value) for name, value in provenance(report).items()}
+    cited, output = citations(report), io.StringIO()
+    writer = csv.writer(output)
+    for number, entry in enumerate(entries(report)):
+        row = _row(entry, cited[entry.finding.check]) | run
+        if number == 0:
+            writer.writerow(row)
+        writer.writerow(map(_inert, row.values()))
+    return output.getvalue()
+
+
+def _row(entry: Entry, controls: list[str]) -> dict[str, str]:
+    finding, waiver = entry.finding, entry.finding.waiver
+    row = {
+        "id": finding.id,
+        "check": finding.check,
+        "status": finding.status,
+        "severity": finding.severity,
+        "excused": entry.excuse,
+        "baseline": finding.change or "",
+        "resource": finding.resource,
+        "client": finding.client,
+        "detail": finding.detail,
+        "origin": finding.origin,
+        "message": finding.message,
+        "evidence": "; ".join(finding.evidence),
+        "waiver_owner": waiver.owner if waiver else "",
+        "waiver_reason": waiver.reason if waiver else "",
+        "waiver_expires": str(waiver.expires) if waiver else "",
+        "evidence_for": "; ".join(controls),
+    }
+    return {name: printable(value) for name, value in row.items()} | {"remedy": printable_lines(finding.remedy)}
+
+
+def _inert(cell: str) -> str:
+    """A leading apostrophe makes a spreadsheet take the cell as text."""
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) else cell

@@ -1,0 +1,61 @@
+"""One self-contained page. The summary is plain HTML; a script pages through paths and findings, however many."""
+
+from base64 import b64encode
+from collections import Counter
+from hashlib import sha256
+from importlib import resources
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from auditor.judging.causes import by_check, root_causes
+from auditor.judging.report import Report
+from auditor.judging.trails import Hop
+from auditor.reports import summary
+from auditor.reports.html.data import embedded
+from auditor.verdict import Status
+from auditor.wording import count, printable
+
+
+def render(report: Report) -> str:
+    environment = Environment(
+        loader=PackageLoader(__name__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_displayed,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(summary=summary, count=count)
+    style, script = _source("style.css"), _source("script.js")
+    return environment.get_template("page.html").render(
+        report=report,
+        run=summary.provenance(report),
+        hops=_hops(report),
+        causes=by_check(root_causes(report.findings)),
+        data=Markup(embedded(report)),
+        style=Markup(style),
+        script=Markup(script),
+        allowed=f"style-src {_digest(style)}; script-src {_digest(script)}",
+    )
+
+
+def _displayed(value: object) -> object:
+    if type(value) is int:
+        return f"{value:,}"
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _source(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+def _hops(report: Report) -> dict[Hop, list[tuple[Status, int]]]:
+    """For each hop, how many paths have each status there, the worst first."""
+    tally = Counter((state.hop, state.status) for trail in report.paths for state in trail.hops)
+    return {hop: [(each, tally[hop, each]) for each in reversed(Status) if tally[hop, each]] for hop in Hop}

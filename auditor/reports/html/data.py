@@ -1,0 +1,52 @@
+"""The paths and findings that the page's script draws. Each distinct text is stored once, and named by its number."""
+
+from collections import defaultdict
+from itertools import count
+
+from auditor.judging.report import Report
+from auditor.reports.entries import Entry, citations, entries, printable_lines, titles
+from auditor.reports.json import compact
+from auditor.reports.summary import terms
+from auditor.wording import printable
+
+COLUMNS = (
+    *("id", "status", "severity", "change", "excuse"),
+    *("check", "resource", "subject", "detail", "message", "origin", "waiver", "remedy"),
+)
+
+
+def embedded(report: Report) -> str:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    rows = map(_row, sorted(entries(report), key=_urgency))
+    trails = sorted(report.paths, key=lambda trail: -trail.status.rank)
+    data = {
+        "columns": COLUMNS,
+        "findings": [[numbers[text] for text in row] for row in rows],
+        "paths": [
+            [printable(trail.client), printable(", ".join(trail.regions)), trail.status]
+            + [[state.hop, state.status, state.finding] for state in trail.hops]
+            for trail in trails
+        ],
+        "texts": list(numbers),
+        "titles": titles(report),
+        "controls": citations(report),
+    }
+    return compact(data).replace("<", "\\u003c")  # so that no text can end the element that holds it
+
+
+def _urgency(entry: Entry) -> tuple[bool, int, int]:
+    finding = entry.finding
+    is_settled = bool(entry.excuse) or not finding.is_open
+    return is_settled, -finding.status.rank, -finding.severity.rank
+
+
+def _row(entry: Entry) -> list[str]:
+    """The columns, then the evidence."""
+    finding = entry.finding
+    texts = (finding.check, finding.resource, finding.subject, finding.detail, finding.message, finding.origin)
+    return [
+        *(printable(finding.id), finding.status, finding.severity, finding.change or "", entry.excuse),
+        *map(printable, (*texts, terms(finding.waiver))),
+        printable_lines(finding.remedy),
+        *map(printable, finding.evidence),
+    ]

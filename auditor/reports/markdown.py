@@ -1,0 +1,122 @@
+"""GitHub-flavoured Markdown that fits a pull-request comment, whatever the size of the estate."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+
+from auditor.judging.causes import Cause, by_check, root_causes
+from auditor.judging.coverage import CoverageGap
+from auditor.judging.report import Outcome, Report
+from auditor.judging.trails import Hop, Trail
+from auditor.reports import summary
+from auditor.verdict import Status
+from auditor.wording import printable
+
+# Bytes for each section. With the opening and the closing, they stay under a comment's 65,536 characters.
+GAPS_ROOM, CAUSES_ROOM, PATHS_ROOM, NOTE_ROOM = 10_000, 26_000, 2_500, 2_000
+LONGEST_TEXT = 600
+MARKS = {Status.PASS: "✅", Status.UNKNOWN: "❓", Status.FAIL: "❌", None: "—"}
+VERDICTS = {Outcome.PASS: "✅ PASS", Outcome.INCOMPLETE: "❓ INCOMPLETE", Outcome.FAIL: "❌ FAIL"}
+PLAIN_WORD = re.compile(r"""[("']?[A-Za-z0-9]+(?:[-/',][A-Za-z0-9]+)*[)"'.,;:?]*|""")
+
+
+def render(report: Report) -> str:
+    gaps = summary.alike_gaps(report.coverage.gaps)
+    causes = _in_turns(by_check(root_causes(report.findings)))
+    trails = sorted((each for each in report.paths if each.status is not Status.PASS), key=lambda t: -t.status.rank)
+    table = f"| Client | {' | '.join(Hop)} |\n|---|{':-:|' * len(Hop)}\n"
+    blocks = [
+        f"## privatepath: {VERDICTS[report.outcome]}\n",
+        f"**{summary.headline(report)}**\n",
+        _prose(summary.coverage_line(report)) + "\n",
+        f"**{_prose(summary.NOTHING_JUDGED)}**\n" if report.judged_nothing else "",
+        _section("### Could not see\n\n", map(_gap, gaps), len(gaps), GAPS_ROOM),
+        _section(f"### Paths that do not pass\n\n{table}", map(_path, trails), len(trails), PATHS_ROOM),
+        _section("### Root causes\n\n", map(_cause, causes), len(causes), CAUSES_ROOM),
+        *(
+            _section(f"#### {title}\n\n", (f"- {_prose(item)}\n" for item in items), len(items), NOTE_ROOM)
+            for title, items in summary.notes(report).items()
+        ),
+        "---\n",
+        f"{report.not_examined} `--format html` lists every finding.\n",
+        " · ".join(f"{name} {_code(_clipped(value))}" for name, value in summary.provenance(report).items()) + "\n",
+    ]
+    return "\n".join(filter(None, blocks))
+
+
+def _in_turns(groups: Iterable[list[Cause]]) -> list[Cause]:
+    """One cause of each sort before a second of any, so that what is cut off is repetition."""
+    return [cause for cause in chain.from_iterable(zip_longest(*groups)) if cause]
+
+
+def _section(heading: str, items: Iterable[str], total: int, room: int) -> str:
+    shown = []
+    for item in items:
+        room -= len(item.encode())
+        if room < 0:
+            break
+        shown.append(item)
+    rest = f"\n*{total - len(shown):,} of {total:,} not shown.*\n" if len(shown) < total else ""
+    return heading + "".join(shown) + rest if total else ""
+
+
+def _gap(gaps: Sequence[CoverageGap]) -> str:
+    accept = f"Or accept it: {_code(_clipped(gaps[0].accept))}" if gaps[0].accept else ""
+    title = f"{MARKS[Status.UNKNOWN]} **Gap:** {_prose(summary.gap_title(gaps))}"
+    return _item(title, _prose(summary.gap_cause(gaps)), *_remedy(gaps[0].remedy), accept)
+
+
+def _path(trail: Trail) -> str:
+    client = _code(_clipped(trail.client)).replace("|", "\\|")
+    return f"| {client} | {' | '.join(MARKS[hop.status] for hop in trail.hops)} |\n"
+
+
+def _cause(cause: Cause) -> str:
+    lead, *others = cause.findings
+    standing = ", ".join(filter(None, [lead.severity, lead.change]))
+    subject = f"{_code(_clipped(lead.check))} on {_code(_clipped(lead.subject))}"
+    return _item(
+        f"{MARKS[lead.status]} **{lead.status.upper()}** {subject} ({standing})",
+        _prose(lead.message),
+        _prose(summary.decided_by(lead)),
+        _prose(summary.also_explains(others)),
+        *_remedy(lead.remedy),
+    )
+
+
+def _remedy(remedy: str) -> list[str]:
+    """Half a command could do harm, so commands are shown whole or not at all."""
+    sentence, *commands = map(printable, remedy.split("\n"))
+    fix, script = _prose(f"Fix: {sentence}") if sentence else "", "\n".join(commands)
+    if not script or len(script) > 3 * LONGEST_TEXT:
+        return [fix]
+    fence = _fence(script, least=3)
+    return [fix, f"{fence}sh\n{script}\n{fence}"]
+
+
+def _item(*paragraphs: str) -> str:
+    return "- " + "\n\n".join(filter(None, paragraphs)).replace("\n", "\n  ").replace("\n  \n", "\n\n") + "\n\n"
+
+
+def _prose(text: str) -> str:
+    """Any word that is not plain goes in a code span: a backslash would stop neither a mention nor a bare link."""
+    return " ".join(word if PLAIN_WORD.fullmatch(word) else _coded_word(word) for word in _clipped(text).split())
+
+
+def _coded_word(word: str) -> str:
+    body = word.rstrip(".,;:") or word
+    return _code(body) + word[len(body) :]
+
+
+def _code(text: str) -> str:
+    fence, padding = _fence(text, least=1), " " * ("`" in text or not text)
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _clipped(text: str) -> str:
+    data = printable(text).encode()
+    return data[:LONGEST_TEXT].decode(errors="ignore") + "…" * (len(data) > LONGEST_TEXT)

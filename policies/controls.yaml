@@ -1,0 +1,65 @@
+# Which checks give evidence for which controls. The pairings are advice, and the titles are paraphrases.
+
+groups:
+  inbound: [vertex.private, run.ingress, frontend.*]
+  outbound: [dns.restricted-vip, dns.wildcard-cname, dns.other-hosts, run.vpc-egress]
+  default-deny: [firewall.default-deny]
+  perimeter: [perimeter.*]
+  separation: [psc.allowlist, perimeter.crossing]
+  keys: [vertex.cmek]
+  capacity: [run.concurrency]
+  # A CLOSED rule or a blocked path is an outage, not a breach of a boundary.
+  configuration:
+    - dns.endpoint-record
+    - dns.ttl
+    - firewall.api-egress
+    - firewall.psc-egress
+    - psc.consumer
+    - psc.region
+    - psc.status
+    - route.vip
+    - subnet.private-access
+  api-names: [dns.restricted-vip, dns.wildcard-cname]
+
+# Checks that are evidence for none of these controls.
+unmapped: []
+
+frameworks:
+  NIST 800-53 r5:
+    AC-4: {title: Information flow, groups: [perimeter]}
+    AC-4(21): {title: Separated flows, groups: [separation]}
+    CM-6: {title: Configuration settings, groups: [configuration]}
+    SC-6: {title: Resource availability, groups: [capacity]}
+    SC-7: {title: Boundary protection, groups: [inbound, outbound, default-deny]}
+    SC-7(3): {title: Few access points, groups: [inbound]}
+    SC-7(5): {title: Deny by default, groups: [outbound, default-deny]}
+    SC-7(10): {title: Preventing exfiltration, groups: [perimeter]}
+    SC-7(11): {title: Authorized inbound traffic only, groups: [inbound]}
+    SC-7(21): {title: Isolated components, groups: [separation]}
+    SC-12: {title: Key management, groups: [keys]}
+    SC-28(1): {title: Encryption at rest, groups: [keys]}
+  ISO 27001:2022:
+    A.8.6: {title: Capacity, groups: [capacity]}
+    A.8.9: {title: Configuration management, groups: [configuration]}
+    A.8.12: {title: Preventing data leakage, groups: [perimeter]}
+    A.8.20: {title: Network security, groups: [inbound, outbound, default-deny]}
+    A.8.21: {title: Network services, groups: [inbound]}
+    A.8.22: {title: Network segregation, groups: [separation]}
+    A.8.24: {title: Cryptography, groups: [keys]}
+  SOC 2:
+    A1.1: {title: Capacity, groups: [capacity]}
+    CC6.1: {title: Logical access, groups: [separation, keys]}
+    CC6.6: {title: Threats from outside, groups: [inbound, outbound, default-deny]}
+    CC6.7: {title: Movement of data, groups: [perimeter]}
+    CC7.1: {title: Detecting changes, groups: [configuration]}
+  PCI DSS 4:
+    1.3.1: {title: Necessary inbound traffic only, groups: [inbound, separation]}
+    1.3.2: {title: Necessary outbound traffic only, groups: [outbound, default-deny, perimeter]}
+    1.4.2: {title: Inbound traffic from untrusted networks, groups: [inbound]}
+  CIS GCP 5.0:
+    "3.8": {title: VPC Service Controls in use, groups: [perimeter]}
+    "3.9":
+      title: Google APIs reached through Private Service Connect
+      groups: [api-names]
+      api_targets: [psc-vpc-sc, psc-all-apis]
+      note: The restricted VIP does not meet it, so there is evidence only if api_targets holds PSC targets alone.

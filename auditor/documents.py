@@ -14,6 +14,8 @@ from auditor.errors import UsageError
 T = TypeVar("T")
 MAX_YAML_DEPTH = 50
 MAX_YAML_VALUES = 500_000
+CHARACTERS_PER_VALUE = 100
+"""A long text counts as several values, since each alias of it costs as much as a copy."""
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -49,18 +51,19 @@ class _Versioned(msgspec.Struct):
     schema_version: int
 
 
-def parse_yaml(location: str, data: bytes, expected: str) -> list[Any]:
-    """Each document in a YAML file."""
+def parse_yaml(location: str, data: bytes, expected: str, *, numbers_as_text: bool = False) -> list[Any]:
+    """Each document in a YAML file. `numbers_as_text` leaves numbers and dates as written, for a schema to read."""
     with parsing(location, expected):
         _refuse_excess(data)
-        return [document for document in yaml.load_all(data, _StrictLoader) if document is not None]
+        documents = yaml.load_all(data, _TextLoader if numbers_as_text else _StrictLoader)
+        return [document for document in documents if document is not None]
 
 
 def line_of(data: bytes, path: str) -> int:
-    """The line in a YAML file that comes closest to a path such as `$.clients[0].region`."""
+    """The line in a YAML file that comes closest to a path such as `$.clients[0].region` or `$.checks["a.b"]`."""
     node = next(yaml.compose_all(data, Loader))
     line: int = node.start_mark.line
-    for step in re.findall(r"[\w-]+", path):
+    for step in (step.strip('"') for step in re.findall(r'"[^"]*"|[\w-]+', path)):
         if isinstance(node, yaml.SequenceNode) and step.isdigit() and int(step) < len(node.value):
             node = node.value[int(step)]
             line = node.start_mark.line
@@ -72,13 +75,29 @@ def line_of(data: bytes, path: str) -> int:
 
 
 class _StrictLoader(Loader):  # type: ignore[misc, valid-type]
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._flattened: set[yaml.MappingNode] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Refuse a repeated key. That shows only before merging, which repeats the keys that are overridden."""
+        if node in self._flattened:
+            return
+        self._flattened.add(node)
         seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(key.value if isinstance(key, yaml.ScalarNode) else None)
-        return super().construct_mapping(node, deep)
+            seen.add(key.value)
+        super().flatten_mapping(node)
+
+
+class _TextLoader(_StrictLoader):
+    pass
+
+
+for _tag in ("int", "float", "timestamp"):
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.construct_scalar)
 
 
 def _refuse_excess(data: bytes) -> None:
@@ -93,6 +112,11 @@ def _refuse_excess(data: bytes) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = nesting.pop()
             sizes[anchor] = values - before
+        elif isinstance(event, yaml.ScalarEvent):
+            if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+                mark: Any = event.start_mark
+                raise yaml.MarkedYAMLError(problem=f"the tag {event.tag} is not supported", problem_mark=mark)
+            sizes[event.anchor] = 1 + len(event.value) // CHARACTERS_PER_VALUE
         values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(nesting) > MAX_YAML_DEPTH:
             raise ValueError(f"nested more than {MAX_YAML_DEPTH} levels deep")

@@ -3,6 +3,9 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -41,39 +44,59 @@ class Files:
     def require_writable(self, location: str) -> None:
         """Refuse now what would otherwise fail only after the work is done."""
         if is_remote(location):
+            bucket_and_name(location)
             return
         path = Path(location)
-        if path.is_dir():
-            raise UsageError(f"{location}: cannot write: it is a folder")
-        if not path.exists() and not os.access(path.resolve().parent, os.W_OK):
-            raise UsageError(f"{location}: cannot write: its folder is missing or read-only")
+        with _naming(location, "write"):
+            if path.is_dir():
+                raise UsageError(f"{location}: cannot write: it is a folder")
+            folder = Path(os.path.realpath(path)).parent
+            if not _is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise UsageError(f"{location}: cannot write: its folder is missing or read-only")
 
     def write(self, location: str, data: bytes, *, private: bool = False) -> None:
         if is_remote(location):
             return self._buckets.upload(location, data)
-        try:
+        with _naming(location, "write"):
             return write_atomically(Path(location), data, private=private)
-        except OSError as error:
-            raise UsageError(f"{location}: cannot write: {error.strerror}") from None
+
+
+def require_apart(written: Iterable[str | None], kept: Iterable[str | None]) -> None:
+    """Refuse to write over a file that the same run needs for something else."""
+    places = {os.path.realpath(location) for location in kept if location}
+    for location in written:
+        if location and os.path.realpath(location) in places and location != os.devnull:
+            raise UsageError(f"{location}: cannot write: another option names the same file")
+
+
+@contextmanager
+def _naming(location: str, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"{location}: cannot {verb}: {error.strerror}") from None
 
 
 def _read(path: Path, limit: int) -> bytes | None:
-    try:
-        size = path.stat().st_size
-        if size > limit:
-            return None
-        with path.open("rb") as file:
-            return file.read() if size else file.read(limit + 1)  # a pipe has no size
-    except OSError as error:
-        raise UsageError(f"{path}: cannot read: {error.strerror}") from None
+    with _naming(str(path), "read"), path.open("rb") as file:
+        if size := path.stat().st_size:
+            return None if size > limit else file.read()
+        pieces = iter(lambda: file.read(MEGABYTE), b"")  # a pipe has no size, and may have no end
+        return b"".join(islice(pieces, limit // MEGABYTE + 1))
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, which must not be replaced; nor must the file that stdout is redirected to."""
+    return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
 
 
 def write_atomically(path: Path, data: bytes, *, private: bool) -> None:
     """Replace the file whole or not at all. A private file is readable by its owner alone."""
-    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-        path.write_bytes(data)
+    if _is_stream(path):
+        with path.open("ab") as stream:
+            stream.write(data)
         return
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".privatepath-") as folder:
         draft = Path(folder, path.name)
         mode = 0o600 if private else path.stat().st_mode & 0o777 if path.exists() else 0o666

@@ -1,6 +1,7 @@
 """Loading a policy: a bundled one by name, or a file that extends one."""
 
 import re
+from functools import cache
 from importlib import resources
 from typing import Any
 
@@ -9,7 +10,7 @@ import msgspec
 from auditor.documents import line_of, parse_yaml
 from auditor.errors import UsageError
 from auditor.files import Files
-from auditor.policy import Policy
+from auditor.policy import CheckSetting, Policy
 from auditor.wording import suggestion
 
 BUNDLED = ("default", "notebooks", "strict")
@@ -17,11 +18,26 @@ MAX_MEGABYTES = 4
 
 
 def load_policy(name_or_file: str, files: Files) -> Policy:
-    data = _bundled(name_or_file) if name_or_file in BUNDLED else files.read(name_or_file, MAX_MEGABYTES)
     try:
-        return msgspec.convert(_settings(name_or_file, data), Policy, strict=False)
+        data = _bundled(name_or_file) if name_or_file in BUNDLED else files.read(name_or_file, MAX_MEGABYTES)
+    except UsageError as error:
+        hint = suggestion(name_or_file, BUNDLED)
+        raise UsageError(f"{error}.{hint}" if hint else str(error)) from None
+    settings = _settings(name_or_file, data)
+    try:
+        return msgspec.convert(settings, Policy, strict=False)
     except msgspec.ValidationError as error:
-        raise UsageError(_explained(name_or_file, data, str(error))) from None
+        raise UsageError(_explained(name_or_file, data, _with_check_named(str(error), settings))) from None
+
+
+def _with_check_named(error: str, settings: dict[str, Any]) -> str:
+    """msgspec says only `checks[...]`."""
+    for id, setting in settings["checks"].items() if "$.checks[...]" in error else ():
+        try:
+            msgspec.convert(setting, CheckSetting, strict=False)
+        except msgspec.ValidationError:
+            return error.replace("$.checks[...]", f'$.checks["{id}"]')
+    return error
 
 
 def _bundled(name: str) -> bytes:
@@ -29,7 +45,7 @@ def _bundled(name: str) -> bytes:
 
 
 def _settings(location: str, data: bytes) -> dict[str, Any]:
-    settings, *others = parse_yaml(location, data, "a policy") or [{}]
+    settings, *others = parse_yaml(location, data, "a policy", numbers_as_text=True) or [{}]
     if others or not isinstance(settings, dict):
         raise UsageError(f"{location}: a policy is one YAML mapping, such as `extends: default`")
     if location == "default":
@@ -51,6 +67,7 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
+@cache
 def _vocabulary() -> set[str]:
     """Every key and fixed value that a policy can hold."""
     definitions = msgspec.json.schema(Policy)["$defs"].values()

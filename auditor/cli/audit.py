@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from auditor.cli import log
+from auditor.cli.checks import check_ids
 from auditor.cli.options import ConnectionOptions, InputOptions, Many, PolicyOption, ScopeOptions, option
 from auditor.reports import Format
 from auditor.verdict import Severity, Status
@@ -20,8 +21,12 @@ def audit(
     fail_on: Annotated[
         Severity, option("--fail-on", None, "The least severity that fails the run.", case_sensitive=False)
     ] = Severity.MEDIUM,
-    only: Annotated[Many, option("--check", "GLOB", "Run only these checks. Repeatable.")] = None,
-    skip: Annotated[Many, option("--skip", "GLOB", "Leave out these checks. Repeatable.")] = None,
+    only: Annotated[
+        Many, option("--check", "GLOB", "Run only these checks. Repeatable.", autocompletion=check_ids)
+    ] = None,
+    skip: Annotated[
+        Many, option("--skip", "GLOB", "Leave out these checks. Repeatable.", autocompletion=check_ids)
+    ] = None,
     save_snapshot: Annotated[str | None, option("--save-snapshot", "FILE", "Save all that was read.")] = None,
     baseline: Annotated[str | None, option("--baseline", "REPORT", "Fail only on what this JSON report lacks.")] = None,
 ) -> None:
@@ -31,6 +36,7 @@ def audit(
     """
     from auditor.cli.deliveries import Deliveries
     from auditor.cli.session import Session
+    from auditor.files import require_apart
     from auditor.judging import report as reporting
     from auditor.judging.baseline import compared, load_baseline
     from auditor.judging.check import needs_of
@@ -40,6 +46,9 @@ def audit(
 
     session = Session(connection)
     deliveries = Deliveries(formats or [], outputs or [], session.files)
+    given = [policy, inputs.terraform, *(inputs.assets or ()), *(inputs.service_yaml or ())]
+    require_apart(outputs or (), [*given, inputs.snapshot, save_snapshot])
+    require_apart([save_snapshot], [*given, baseline])
     rules = session.policy(policy)
     checks = select_checks(rules, only or (), skip or ())
     earlier = load_baseline(baseline, session.files) if baseline else None
@@ -48,9 +57,11 @@ def audit(
     with session.source(scope, inputs) as source:
         report = gather(source, rules, needs_of(checks), lambda estate: reporting.audit(estate, checks, fail_on))
     report = compared(report, earlier) if earlier else report
-    deliveries.deliver(report)
-    if save_snapshot:
-        session.files.write(save_snapshot, encode_snapshot(source.snapshot), private=True)
+    try:
+        deliveries.deliver(report)
+    finally:
+        if save_snapshot:
+            session.files.write(save_snapshot, encode_snapshot(source.snapshot), private=True)
     log.event(
         "audit.finished",
         f"Audit of {report.run.scope}: {report.outcome}",

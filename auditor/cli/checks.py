@@ -3,7 +3,18 @@ from typing import Annotated
 import typer
 
 
-def checks(pattern: Annotated[str | None, typer.Argument(metavar="[ID]", help="A check, or a glob.")] = None) -> None:
+def check_ids(incomplete: str) -> list[str]:
+    """For the shell to complete."""
+    from auditor.judging.registry import installed_checks
+
+    return [id for id in installed_checks() if id.startswith(incomplete)]
+
+
+def checks(
+    pattern: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A check, or a glob.", autocompletion=check_ids)
+    ] = None,
+) -> None:
     """List the installed checks, or describe some."""
     from auditor.cli.output import new_screen, show
     from auditor.judging.registry import installed_checks, require_known

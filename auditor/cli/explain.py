@@ -1,3 +1,4 @@
+import re
 from typing import Annotated
 
 import typer
@@ -18,7 +19,7 @@ def explain(
 ) -> None:
     """Trace one host name or endpoint from each client, hop by hop.
 
-    An endpoint needs no scope. Exits 0 when every hop passes, 1 when one fails, and 3 when one is unknown.
+    An endpoint needs no scope. Exits 0 when every hop passes, 1 when one fails, and 3 when it could not see.
     """
     from auditor.cli.output import new_screen, show
     from auditor.cli.session import Session
@@ -29,7 +30,8 @@ def explain(
     from auditor.sources.gather import gather
 
     is_endpoint = "projects/" in target
-    [name] = checked("explain", endpoint_name if is_endpoint else host_name, [target])
+    without_method = re.sub(r":[a-zA-Z]+$", "", target)  # as in a pasted URL that ends in :predict
+    [name] = checked("explain", endpoint_name if is_endpoint else host_name, [without_method])
     if is_endpoint and not scope.has_root and not inputs.is_given:
         scope.endpoint = name
     session = Session(connection)
@@ -41,4 +43,5 @@ def explain(
     trace.draw(explained, screen)
     show(screen)
     statuses = {each.status for each in explained.traces}
-    raise typer.Exit(1 if Status.FAIL in statuses else 0 if statuses == {Status.PASS} else 3)
+    is_clear = statuses == {Status.PASS} and not explained.report.coverage.gaps
+    raise typer.Exit(1 if Status.FAIL in statuses else 0 if is_clear else 3)

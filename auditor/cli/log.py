@@ -1,8 +1,10 @@
 """Messages on stderr: sentences for people, or one JSON object a line for Cloud Logging."""
 
 import json
+import os
 import sys
 from enum import StrEnum
+from typing import TextIO
 
 from auditor.clock import timestamp
 from auditor.wording import printable
@@ -29,10 +31,18 @@ def event(name: str, message: str, *, severity: str = "INFO", quiet: bool = Fals
     """Log an event. A quiet one repeats what the results already tell a person, so only the JSON log has it."""
     if _format is LogFormat.JSON:
         entry = {"time": timestamp(), "severity": severity, "event": name, "message": message, **fields}
-        print(json.dumps(entry), file=sys.stderr, flush=True)
+        _print(json.dumps(entry))
     elif not quiet:
-        print(
-            ("" if severity == "INFO" else f"{severity.capitalize()}: ") + printable(message),
-            file=sys.stderr,
-            flush=True,
-        )
+        _print(("" if severity == "INFO" else f"{severity.capitalize()}: ") + printable(message))
+
+
+def abandon(stream: TextIO) -> None:
+    """Send the rest of a broken stream nowhere, or Python's last flush would change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _print(line: str) -> None:
+    try:
+        print(line, file=sys.stderr, flush=True)
+    except OSError:
+        abandon(sys.stderr)

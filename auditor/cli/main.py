@@ -1,7 +1,10 @@
 """The `privatepath` command. Its subcommands come from the `privatepath.commands` entry points."""
 
 import gc
+import os
 import sys
+import traceback
+from functools import partial
 from importlib.metadata import entry_points, version
 from typing import Annotated, Any
 
@@ -17,7 +20,8 @@ ABOUT = """Audit and repair the private network path to Vertex AI on Google Clou
 Try it, with no credentials:  privatepath demo
 Audit a project:              privatepath audit --project PROJECT_ID
 
-Each option also reads a variable: PRIVATEPATH_FAIL_ON for --fail-on, and so on."""
+Each option also reads a variable: PRIVATEPATH_FAIL_ON for --fail-on, and so on. Separate repeated
+values with spaces, and repeated files with line breaks."""
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,7 +49,13 @@ def command_line() -> Any:
     for parameter in (parameter for command in root.commands.values() for parameter in command.params):
         if parameter.opts[0].startswith("--"):
             parameter.envvar = "PRIVATEPATH_" + parameter.opts[0][2:].upper().replace("-", "_")
+            if parameter.multiple and parameter.metavar == "FILE":
+                parameter.value_from_envvar = partial(_lines_of, parameter.envvar)
     return root
+
+
+def _lines_of(variable: str, _: object) -> list[str] | None:
+    return os.environ.get(variable, "").splitlines() or None
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -54,5 +64,16 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         command_line()(arguments, prog_name="privatepath")
     except UsageError as error:
-        log.event("error", str(error), severity="ERROR")
-        sys.exit(2)
+        _stop(str(error))
+    except MemoryError:
+        _stop("Out of memory: the input is too large for this machine")
+    except Exception as error:  # left to Python, it would exit 1, which means that violations were found
+        trace = traceback.format_exc()
+        if log.is_for_people():
+            print(trace, file=sys.stderr)
+        _stop(f"A fault in privatepath; please report it: {error!r}", stack_trace=trace)
+
+
+def _stop(message: str, **fields: Any) -> None:
+    log.event("error", message, severity="ERROR", **fields)
+    sys.exit(2)

@@ -83,14 +83,19 @@ class ConnectionOptions:
     quota_project: Annotated[str | None, option("--quota-project", "ID", "The project to charge quota to.")] = None
     api_endpoint: Annotated[str, option("--api-endpoint", "TEMPLATE", "Where the APIs are.")] = GOOGLE
     deadline: Annotated[str, option("--deadline", "DURATION", "When unfinished reads become gaps.")] = "10m"
-    log_format: Annotated[log.LogFormat, option("--log-format", None, "How to log on stderr.")] = log.LogFormat.TEXT
+    log_format: Annotated[
+        log.LogFormat, option("--log-format", None, "How to log on stderr.", case_sensitive=False)
+    ] = log.LogFormat.TEXT
 
     def __post_init__(self) -> None:
         log.configure(self.log_format)
 
     def parse(self) -> Connection:
         deadline = duration("--deadline", self.deadline)
-        return Connection(self.api_endpoint, self.impersonate or "", self.quota_project or "", deadline)
+        if self.impersonate and not re.fullmatch(r"[\w.+-]+@[\w.-]+|\d+", self.impersonate):
+            raise UsageError(f"--impersonate: {self.impersonate!r} is not a service account's email address")
+        quota_project = "".join(checked("--quota-project", names.project_name, filter(None, [self.quota_project])))
+        return Connection(self.api_endpoint, self.impersonate or "", quota_project, deadline)
 
 
 @dataclass

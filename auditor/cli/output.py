@@ -4,8 +4,11 @@ import os
 import shutil
 import sys
 
+from auditor.cli import log
 from auditor.errors import UsageError
 from auditor.reports.screen import Screen
+
+IN_ASCII = str.maketrans({"✓": "+", "✗": "x", "→": ">"})
 
 
 def new_screen() -> Screen:
@@ -13,20 +16,27 @@ def new_screen() -> Screen:
 
 
 def show(screen: Screen) -> None:
-    if not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
-        return emit(screen.plain())
+    text = _in_colour(screen) if sys.stdout.isatty() or os.environ.get("FORCE_COLOR") else screen.plain()
+    encoding = sys.stdout.encoding
+    emit(text if encoding.lower().startswith("utf") else text.translate(IN_ASCII), encoding)
+
+
+def _in_colour(screen: Screen) -> str:
     from rich.console import Console
     from rich.text import Text
 
-    return Console().print(Text("\n").join(Text.assemble(*line) for line in screen.lines), soft_wrap=True)
+    console = Console()
+    with console.capture() as capture:
+        console.print(Text("\n").join(Text.assemble(*line) for line in screen.lines), soft_wrap=True)
+    return capture.get()
 
 
-def emit(text: str) -> None:
+def emit(text: str, encoding: str = "utf-8") -> None:
     """A reader that stops early, as `head` does, changes neither the verdict nor a repair in hand."""
     try:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.write(text.encode(encoding, errors="backslashreplace"))
         sys.stdout.buffer.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        log.abandon(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             raise UsageError(f"Cannot write to stdout: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """Objects in Cloud Storage, through Google's client."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -34,11 +35,13 @@ class Buckets:
     @contextmanager
     def reaching(self, url: str) -> Iterator[None]:
         """Turn any failure to reach the object into a UsageError."""
-        from google.api_core.exceptions import GoogleAPIError
+        from google.api_core.exceptions import GoogleAPIError, NotFound
         from google.auth.exceptions import GoogleAuthError
 
         try:
             yield
+        except NotFound:
+            raise UsageError(f"{url}: no such object or bucket") from None
         except (GoogleAPIError, GoogleAuthError, OSError, ValueError) as error:
             raise UsageError(f"{url}: {' '.join(str(error).split())}") from None
 
@@ -47,6 +50,8 @@ class Buckets:
         from google.auth.transport.requests import AuthorizedSession
         from google.cloud import storage
 
+        # Otherwise it also reads the bucket, which an identity with rights on objects alone is refused.
+        os.environ.setdefault("DISABLE_GCS_PYTHON_CLIENT_OTEL_BUCKET_METADATA", "true")
         options = self._api.sdk_options("storage")
         session = AuthorizedSession(options["credentials"])
         # A large upload goes on at a link that a reply gives. Credentials must not follow it to another host.

@@ -307,7 +307,7 @@ def test_storage_works_where_the_service_is_the_host_as_it_is_at_google(cli, san
     cli.scope = ()
     assert cli.audit("--snapshot", "gs://audits/saved.json").code == 0
     paths = {each.target.partition("?")[0] for each in sandbox.arrivals if each.headers["host"].startswith("storage.")}
-    assert paths >= {"/upload/storage/v1/b/audits/o", "/download/storage/v1/b/audits/o/saved.json"}
+    assert paths == {"/upload/storage/v1/b/audits/o", "/download/storage/v1/b/audits/o/saved.json"}
 
 
 def test_an_upload_does_not_follow_a_link_to_another_host(cli, sandbox, elsewhere, monkeypatch):

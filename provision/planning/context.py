@@ -1,0 +1,64 @@
+"""What every planner works from, and where it puts its proposals."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from auditor.judging.finding import Finding
+from auditor.network.estate import Estate
+from auditor.resources import kinds
+from auditor.resources.compute import ForwardingRule
+from auditor.resources.gaps import Unread
+from auditor.resources.names import project_of, short
+from auditor.verdict import Status
+from provision.plan import Need, Refusal, Refused, Repair, RepairKind, Request, refusing
+
+
+class Planning:
+    def __init__(self, estate: Estate, request: Request, findings: Iterable[Finding]) -> None:
+        self.estate, self.request = estate, request
+        self.repairs: list[Repair] = []
+        self.refusals: list[Refusal] = []
+        self._open: dict[str, list[Finding]] = defaultdict(list)
+        for finding in findings:
+            if finding.is_open:
+                self._open[finding.check].append(finding)
+        self.tied_networks = {client.network for client in estate.clients.all if client.tied}
+        self.tied_networks.update(estate.psc.in_network, map(estate.projects.canonical, request.scope.networks))
+
+    def failures(self, kind: RepairKind, *checks: str) -> list[Finding]:
+        """The checks' failures that no waiver covers. What they left unknown is noted as not seen."""
+        findings = [finding for check in checks for finding in self._open[check]]
+        for each in findings:
+            if each.status is Status.UNKNOWN:
+                need = Need(kind, each.resource, each.detail, (each.id,))
+                self.refusals.append(Refusal(need, each.message, each.remedy, is_blind=True))
+        return [finding for finding in findings if finding.status is Status.FAIL]
+
+    @cached_property
+    def rules_by_address(self) -> dict[str, list[ForwardingRule]]:
+        """Every forwarding rule seen, of any product."""
+        rules = defaultdict(list)
+        for _, rule in self.estate.snapshot.all_seen(kinds.FORWARDING_RULES):
+            rules[rule.address].append(rule)
+        return rules
+
+    def attempt(self, need: Need) -> AbstractContextManager[None]:
+        return refusing(need, self.refusals)
+
+    def require_dns_mandate(self, network: str) -> None:
+        """DNS is changed only where Vertex AI is known to be called, and only after looking everywhere."""
+        if network not in self.tied_networks:
+            raise Refused(
+                f"Nothing shows that network {short(network)} calls Vertex AI.",
+                f"If it does, declare it in the policy or pass --network {short(network)}",
+            )
+        scope = self.request.scope
+        if not (scope.container.startswith("organizations/") or scope.dns_projects or self.request.policy.dns.projects):
+            raise Refused(
+                "Only part of the organization was searched for zones, and a change could override one elsewhere.",
+                f"Pass --organization, or name every project that holds zones: --dns-project {project_of(network)}",
+            )
+        if self.estate.dns.search_gap:
+            raise Unread(self.estate.dns.search_gap)

@@ -1,0 +1,43 @@
+"""Holds a saved plan against a fresh one: only what would be planned and proved again today goes ahead."""
+
+from collections.abc import Container
+
+from msgspec import structs
+
+from provision.plan import Plan, Refusal, Repair
+from provision.steps import BindZone, Step
+
+STALE = "What it would change has changed since the plan was made."
+
+
+def still_valid(saved: Plan, fresh: Plan, finished: Container[tuple[str, str, str]]) -> Plan:
+    """`finished` holds the needs that the journal shows this very plan to have dealt with."""
+    ours = {step.network for repair in saved.repairs for step in repair.steps if isinstance(step, BindZone)}
+    today = {repair.need.key: repair for repair in fresh.repairs}
+    objections = {refusal.need.key: refusal for refusal in fresh.refusals}
+    blindness = next((refusal for refusal in fresh.refusals if refusal.is_blind), None)
+    repairs, refusals = [], [objections[each.need.key] for each in saved.refusals if each.need.key in objections]
+    for repair in saved.repairs:
+        key = repair.need.key
+        if key in today and _continues(repair, today[key], ours):
+            repairs.append(today[key])
+        elif key in objections:
+            refusals.append(objections[key])
+        elif key not in today and blindness:
+            refusals.append(structs.replace(blindness, need=repair.need))
+        elif key in today or key not in finished:
+            refusals.append(Refusal(repair.need, STALE, "Plan again."))
+    return Plan(saved.request, tuple(repairs), tuple(refusals))
+
+
+def _continues(saved: Repair, fresh: Repair, ours: set[str]) -> bool:
+    """Whether the fresh steps are the saved ones, or what an interrupted run left of them."""
+    approved = [_apart_from(ours, step) for step in saved.steps]
+    return all(_apart_from(ours, step) in approved for step in fresh.steps)
+
+
+def _apart_from(networks: set[str], step: Step) -> Step:
+    """The step as it would be had the plan's own bindings not been made yet."""
+    if not isinstance(step, BindZone):
+        return step
+    return structs.replace(step, others=tuple(each for each in step.others if each not in networks))

@@ -1,0 +1,158 @@
+"""The conversation between `provision` and its operator."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from datetime import timedelta
+from importlib import import_module
+
+import typer
+
+from auditor.cli import log
+from auditor.cli.options import ConnectionOptions, ScopeOptions, duration
+from auditor.cli.output import emit, new_screen, show
+from auditor.cli.session import Session
+from auditor.reports.screen import Styled
+from auditor.wording import count
+from provision import diff
+from provision.applying.applier import Applied
+from provision.cli.provision import PlanOptions, RunOptions
+from provision.cli.request import open_store, request_of, require_sense
+from provision.limits import UNATTENDED_MAX_CHANGES
+from provision.plan import Refusal, Repair
+from provision.plan_file import load_plan, save_plan
+from provision.planning.undo import reversal
+from provision.run import Run
+from provision.state.journal import Journal, Result, new_run
+from provision.state.links import remember_links
+from provision.state.store import Holder, Locked
+
+MARKS = {Result.APPLIED: Styled("done     ", "bold green"), Result.FAILED: Styled("FAILED   ", "bold red")}
+
+
+class Conductor:
+    def __init__(self, scope: ScopeOptions, wishes: PlanOptions, options: RunOptions, connection: ConnectionOptions):
+        require_sense(scope, wishes, options)
+        self._options, self._session = options, Session(connection)
+        session, self._saved, self._checksum = self._session, None, ""
+        if options.plan:
+            self._saved, self._checksum = load_plan(options.plan, session.files, options.approve)
+        elif not options.undo:
+            self._request = request_of(session, scope, wishes)
+        if options.out:
+            session.files.require_writable(options.out)
+        cool_down = timedelta(seconds=duration("--cool-down", options.cool_down))
+        is_unattended = options.yes and not options.plan and not options.undo
+        limit = UNATTENDED_MAX_CHANGES if is_unattended and options.max_changes is None else options.max_changes
+        store, self._holder = open_store(session, options.state), Holder.me(new_run(), session.api.identity)
+        self._run = Run(session.api, session.live, store, Journal(store, self._holder), self._tell, cool_down, limit)
+
+    def conduct(self) -> int:
+        """Returns the exit code."""
+        try:
+            with self._run.store.lock(self._holder) if self._options.apply else nullcontext():
+                self._undo(self._options.undo) if self._options.undo else self._repair()
+        except Locked as locked:
+            log.event("provision.locked", str(locked), severity="WARNING", exit_code=4)
+            return 4
+        return self._conclude()
+
+    def _repair(self) -> None:
+        run, options = self._run, self._options
+        if unfinished := [entry.repair for entry in run.unfinished()]:
+            if not options.emit:
+                self._present("An earlier run was interrupted. This is finished first:", unfinished, ())
+            if not self._may_apply(unfinished):
+                run.tally.unapplied += unfinished
+        if options.apply and not run.tally.unapplied:
+            run.resume()
+        if run.is_stopped or (options.apply and run.tally.unapplied):
+            run.tally.unapplied[:] = [entry.repair for entry in run.unfinished()]
+            return
+        planned = run.replan(self._saved, self._checksum) if self._saved else run.plan(self._request)
+        plan = planned.plan
+        run.tally.refusals += plan.refusals
+        if options.emit:
+            run.tally.unapplied += plan.repairs
+            emit(import_module(f"provision.emit.{options.emit}").render(plan))
+            return
+        remember_links(run.store, planned.estate)
+        self._present("", plan.repairs, plan.refusals, diff.tally(plan.repairs, plan.refusals))
+        if options.out:
+            self._checksum = save_plan(plan, options.out, self._session.files)
+        if self._checksum:
+            self._say(f"Checksum of {options.out or options.plan}:", self._checksum)
+        self._apply(plan.repairs)
+        if run.tally.applied and not (run.is_stopped and run.tally.unapplied):
+            run.verify(planned)
+
+    def _undo(self, name: str) -> None:
+        repairs, lasting = reversal(self._run.journal.of_run(name))
+        self._present("", repairs, (), *lasting, diff.tally(repairs, ()) if repairs else "That run changed no DNS.")
+        self._apply(repairs)
+
+    def _apply(self, repairs: Sequence[Repair]) -> None:
+        if repairs and self._may_apply(repairs):
+            self._run.apply(repairs, self._checksum)
+        else:
+            self._run.tally.unapplied += repairs
+
+    def _may_apply(self, repairs: Sequence[Repair]) -> bool:
+        options = self._options
+        return options.apply and (options.yes or typer.confirm(f"Apply {count(len(repairs), 'repair')}?", err=True))
+
+    def _present(self, heading: str, repairs: Sequence[Repair], refusals: Sequence[Refusal], *closing: str) -> None:
+        screen = new_screen()
+        screen.prose(heading, style="bold")
+        diff.draw_plan(repairs, refusals, screen)
+        for sentence in closing:
+            screen.prose(sentence, style="bold")
+        show(screen)
+
+    def _tell(self, outcome: Applied) -> None:
+        need, screen = outcome.repair.need, new_screen()
+        screen.line(MARKS.get(outcome.result, Styled("refused  ", "bold red")), f"{need.kind}  {diff.title(need)}")
+        screen.prose(outcome.message, diff.INDENT)
+        screen.remedy(outcome.remedy, diff.INDENT)
+        show(screen)
+        message, fields = (
+            f"{diff.title(need)}: {outcome.result}. {outcome.message}",
+            {"kind": need.kind, "resource": need.subject},
+        )
+        log.event("repair.finished", message.strip(), quiet=True, run=self._holder.run, result=outcome.result, **fields)
+
+    def _say(self, sentence: str, *commands: str) -> None:
+        screen = new_screen()
+        screen.prose(sentence)
+        for each in commands:
+            screen.command(each, 2)
+        show(screen)
+
+    def _conclude(self) -> int:
+        tally, options = self._run.tally, self._options
+        counts = {"applied": len(tally.applied), "refused": len(tally.refusals), "failed": len(tally.failed)}
+        summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
+        if options.apply and (tally.applied or tally.failed):
+            self._say(f"Run {self._holder.run}: {summary}. Its journal is in {self._run.store.location}")
+        if tally.unapplied and not options.emit:
+            self._say(f"{count(len(tally.unapplied), 'repair')} not applied: {self._why_not()}")
+        severity = "WARNING" if tally.exit_code else "INFO"
+        log.event(
+            "provision.finished",
+            summary,
+            severity=severity,
+            quiet=True,
+            run=self._holder.run,
+            exit_code=tally.exit_code,
+            unapplied=len(tally.unapplied),
+            **counts,
+        )
+        return tally.exit_code
+
+    def _why_not(self) -> str:
+        if not self._options.apply:
+            return "add --apply to make the changes."
+        if self._run.is_stopped:
+            return "the run was told to stop. Run it again to go on."
+        if self._run.is_at_limit:
+            return f"--max-changes is {self._run.max_changes}. Run it again, or raise the limit."
+        return "not confirmed."

@@ -1,0 +1,75 @@
+"""Turns `provision`'s options into a request and a place for state, refusing combinations that make no sense."""
+
+import os
+import sys
+from pathlib import Path
+
+from msgspec import structs
+
+from auditor.cli.options import ScopeOptions, checked
+from auditor.cli.session import Session, live_scope
+from auditor.errors import UsageError
+from auditor.files import is_remote
+from auditor.resources.names import endpoint_name, rule_name
+from provision.cli.provision import PlanOptions, RunOptions
+from provision.plan import RepairKind, Request
+from provision.state.store import Store
+
+
+def require_sense(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions) -> None:
+    is_planning = scope.is_given or any(vars(wishes).values())
+    problems = {
+        "A saved plan has its own scope and options: give --plan without them": options.plan and is_planning,
+        "--undo takes only --state, --apply, --yes and connection options": options.undo
+        and (is_planning or options.plan or options.out or options.emit),
+        "--approve needs --plan": options.approve is not None and not options.plan,
+        "--out saves a new plan: give it without --plan": options.out and options.plan,
+        "--emit writes nothing: give it without --apply and --out": options.emit and (options.apply or options.out),
+        "Without a terminal, --apply needs --yes": options.apply and not options.yes and not _can_ask(),
+        "--yes needs an explicit --state, somewhere that outlives this process: a folder or gs://BUCKET/PREFIX": (
+            options.yes and not options.state
+        ),
+    }
+    for message, applies in problems.items():
+        if applies:
+            raise UsageError(message)
+
+
+def request_of(session: Session, scope: ScopeOptions, wishes: PlanOptions) -> Request:
+    policy = session.policy(wishes.policy or "default")
+    pairs = [pair.partition("=") for pair in wishes.connect or ()]
+    links = {
+        checked("--connect", rule_name, [rule])[0]: checked("--connect", endpoint_name, [to])[0]
+        for rule, _, to in pairs
+    }
+    only = checked("--only", _kind, (word for words in wishes.only or () for word in words.split(",")))
+    return Request(
+        live_scope(scope),
+        structs.replace(policy, psc=structs.replace(policy.psc, links=policy.psc.links | links)),
+        tuple(map(RepairKind, only or RepairKind)),
+        wishes.repoint,
+        wishes.include_managed,
+        wishes.whole_api_zone,
+    )
+
+
+def open_store(session: Session, location: str | None) -> Store:
+    if location and is_remote(location):
+        from provision.state.bucket import BucketStore
+
+        return BucketStore(location, session.buckets)
+    from provision.state.folder import FolderStore
+
+    # What happens in a sandbox must never be resumed against the real thing.
+    name = "privatepath-sandbox" if session.api.connection.is_anonymous else "privatepath"
+    return FolderStore(location or str(Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", name)))
+
+
+def _kind(word: str) -> str:
+    if word.strip().lower() not in list(RepairKind):
+        raise ValueError(f"{word!r} is not one of {', '.join(RepairKind)}")
+    return word.strip()
+
+
+def _can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()

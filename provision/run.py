@@ -1,0 +1,148 @@
+"""One run of `provision`: finish what was interrupted, plan, apply, and look again."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+
+from msgspec import structs
+
+from auditor.judging.check import needs_of
+from auditor.judging.runner import judge
+from auditor.network.estate import Estate
+from auditor.network.links import SeenLink
+from auditor.resources.names import relative
+from auditor.resources.scope import Scope
+from auditor.sources.api import Api
+from auditor.sources.gather import gather
+from auditor.sources.source import Source
+from auditor.verdict import Status
+from provision.applying.applier import Applied, Applier
+from provision.limits import cooled_down, stopping_gently
+from provision.plan import Plan, Refusal, Repair, RepairKind, Request, exit_code
+from provision.planning.planner import Planned, make_plan, plan_needs, proof_checks
+from provision.planning.saved import still_valid
+from provision.proof.draft import with_rules_as_they_were
+from provision.state.journal import Entry, Journal, Result
+from provision.state.links import remember_links, remembered_links
+from provision.state.store import Store
+from provision.steps import RecreateRule
+
+
+@dataclass
+class Tally:
+    """What became of everything that needed repair."""
+
+    applied: list[Repair] = field(default_factory=list)
+    unapplied: list[Repair] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    failed: list[Refusal] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return 4 if self.failed else exit_code(self.unapplied, self.refusals)
+
+    def note(self, outcome: Applied) -> None:
+        if outcome.result is Result.APPLIED:
+            return self.applied.append(outcome.repair)
+        refusal = Refusal(outcome.repair.need, outcome.message, outcome.remedy, outcome.is_blind)
+        return (self.failed if outcome.result is Result.FAILED else self.refusals).append(refusal)
+
+
+@dataclass
+class Run:
+    api: Api
+    open_source: Callable[[Scope], AbstractContextManager[Source]]
+    store: Store
+    journal: Journal
+    on_outcome: Callable[[Applied], None]
+    cool_down: timedelta
+    max_changes: int | None = None
+    tally: Tally = field(default_factory=Tally)
+    changes: int = 0
+    is_stopped: bool = False
+
+    def __post_init__(self) -> None:
+        self._applier = Applier(self.api, self.journal)
+
+    @property
+    def is_at_limit(self) -> bool:
+        return self.changes == self.max_changes
+
+    def resume(self) -> None:
+        """Finishing a rule that is already gone counts against no limit."""
+        with stopping_gently() as stop:
+            for entry in self.journal.pending():
+                if not stop.is_set() and (outcome := self._applier.resume(entry)):
+                    self._note(outcome)
+        self.is_stopped = stop.is_set()
+
+    def plan(self, request: Request) -> Planned:
+        checks = proof_checks(request.policy)
+        steps = (step for entry in self.unfinished() for step in entry.repair.steps)
+        underway = {step.rule: step for step in steps if isinstance(step, RecreateRule)}
+        known = remembered_links(self.store) | request.remembered
+        known |= {rule: SeenLink(relative(step.before["target"]), step.endpoints) for rule, step in underway.items()}
+
+        def work(estate: Estate) -> Planned:
+            if underway:
+                estate = replace(estate, snapshot=with_rules_as_they_were(estate.snapshot, underway.values()))
+            return make_plan(estate, request, checks)
+
+        with self.open_source(request.scope) as source:
+            planned = gather(source, request.policy, plan_needs(checks), work, known)
+        plan = cooled_down(planned.plan, self.journal, self.cool_down)
+        # The journal, not the planner, speaks for a rule that is half recreated.
+        repairs = tuple(each for each in plan.repairs if each.need.subject not in underway)
+        refusals = tuple(each for each in plan.refusals if each.need.subject not in underway)
+        used = {rule: known[rule] for rule in (repair.need.subject for repair in repairs) if rule in known}
+        return planned._replace(plan=Plan(structs.replace(request, remembered=used), repairs, refusals))
+
+    def unfinished(self) -> list[Entry]:
+        return [entry for entry in self.journal.pending() if entry.repair.need.kind is RepairKind.CLOSED_PSC]
+
+    def replan(self, saved: Plan, checksum: str) -> Planned:
+        planned = self.plan(saved.request)
+        entries = [*self.journal.since(datetime.fromtimestamp(0, UTC)), *self.unfinished()]
+        finished = {entry.repair.need.key for entry in entries if entry.plan_checksum == checksum and entry.written()}
+        return planned._replace(plan=still_valid(saved, planned.plan, finished))
+
+    def apply(self, repairs: Sequence[Repair], checksum: str = "") -> None:
+        with stopping_gently() as stop:
+            for repair in repairs:
+                if self.is_stopped or stop.is_set() or self.is_at_limit:
+                    self.tally.unapplied.append(repair)
+                else:
+                    outcome = self._applier.apply(repair, checksum)
+                    self.changes += outcome.wrote
+                    self._note(outcome)
+        self.is_stopped |= stop.is_set()
+
+    def verify(self, before: Planned) -> None:
+        """Read everything afresh. A repair counts only if its findings now pass, and nothing has stopped passing."""
+        request = before.plan.request
+        checks = proof_checks(request.policy)
+        with self.open_source(request.scope) as source:
+            estate, findings = gather(
+                source, request.policy, needs_of(checks), lambda each: (each, judge(each, checks))
+            )
+        remember_links(self.store, estate)
+        now = {finding.id: finding for finding in findings}
+        passed = [each.id for each in before.findings if each.status is Status.PASS and each.id in now]
+        broken = {now[id].resource: now[id] for id in passed if now[id].status is Status.FAIL}
+        blindness = next(iter(estate.psc.gaps + estate.endpoints.gaps), None)
+        for repair in list(self.tally.applied):
+            own = [now.get(id) for id in repair.need.findings]
+            doubts = [each for each in (*own, broken.get(repair.network)) if each and each.status is not Status.PASS]
+            if doubts:
+                self._doubt(repair, f"Afterwards: {doubts[0].message}", is_blind=doubts[0].status is Status.UNKNOWN)
+            elif None in own and blindness:
+                self._doubt(repair, f"It could not be verified. {blindness.message}", is_blind=True)
+
+    def _doubt(self, repair: Repair, message: str, *, is_blind: bool) -> None:
+        self.tally.applied.remove(repair)
+        self._note(Applied(repair, Result.REFUSED if is_blind else Result.FAILED, message, is_blind=is_blind))
+
+    def _note(self, outcome: Applied) -> None:
+        self.tally.note(outcome)
+        self.on_outcome(outcome)

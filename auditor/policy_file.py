@@ -45,7 +45,7 @@ def _bundled(name: str) -> bytes:
 
 
 def _settings(location: str, data: bytes) -> dict[str, Any]:
-    settings, *others = parse_yaml(location, data, "a policy", numbers_as_text=True) or [{}]
+    settings, *others = parse_yaml(location, data, "a policy", numbers_as_text=True) or [None]
     if others or not isinstance(settings, dict):
         raise UsageError(f"{location}: a policy is one YAML mapping, such as `extends: default`")
     if location == "default":
@@ -78,6 +78,7 @@ def _explained(location: str, data: bytes, error: str) -> str:
     problem, _, path = error.replace("`", "").partition(" - at ")
     word = re.search(r"(?:unknown field |Invalid enum value ')([^']*)", problem)
     problem = problem.replace("Object contains unknown field", "unknown key").replace("enum value", "value")
+    problem = problem.replace("Invalid RFC3339 encoded date", "Expected a date as YYYY-MM-DD")
     place = f" in {path.removeprefix('$.')}" if path else ""
     line = line_of(data, f"{path}.{word[1]}" if word else path)
     return f"{location}, line {line}: {problem}{place}.{suggestion(word[1], _vocabulary()) if word else ''}"

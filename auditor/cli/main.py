@@ -6,6 +6,7 @@ import sys
 import traceback
 from functools import partial
 from importlib.metadata import entry_points, version
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -61,6 +62,7 @@ def _lines_of(variable: str, _: object) -> list[str] | None:
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(200_000, 20, 100)  # a run builds many long-lived objects and little cyclic garbage
     log.configure(log.LogFormat.TEXT)
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # None after `>&-`  # noqa: SIM115
     try:
         command_line()(arguments, prog_name="privatepath")
     except UsageError as error:

@@ -29,7 +29,7 @@ def load(text, encoding="utf-8"):
         ("dns: {ttl: 1}\ndns: {ttl: 2}", 2, "given twice"),
         ("\nextends: strikt", 2, "one of default, notebooks, strict"),
         ("dns:\n\tttl: 1", 2, "not a policy"),
-        ("waivers:\n- {check: a, resource: b, owner: c, reason: d,\n   expires: 2030-13-01}", 3, "date"),
+        ("waivers:\n- {check: a, resource: b, owner: c, reason: d,\n   expires: 2030-13-01}", 3, "YYYY-MM-DD"),
         ("\ndns: {ttl: !!bool perhaps}", 2, "tag"),
     ],
 )
@@ -42,6 +42,12 @@ def test_a_mistake_is_named_with_its_file_and_line(text, line, cause):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_is_the_same_policy(encoding):
     assert load(CLIENT.replace("\n", "\r\n"), encoding) == load(CLIENT)
+
+
+@pytest.mark.parametrize("text", ["", "# nothing\n", "- extends", "extends: strict\n---\nextends: default"])
+def test_anything_but_one_mapping_is_refused_and_not_taken_for_the_default(text):
+    with pytest.raises(UsageError, match="one YAML mapping"):
+        load(text)
 
 
 def test_a_number_is_text_where_text_is_wanted():

@@ -60,6 +60,10 @@ def test_a_closed_pipe_does_not_change_the_verdict(cli, stream, arguments, varia
     assert process.returncode == 0
 
 
+def test_stdout_may_be_closed_from_the_start(cli):
+    assert subprocess.run(["sh", "-c", '"$@" >&-', "sh", EXECUTABLE, *cli.words("audit")]).returncode == 0
+
+
 def test_ctrl_c_stops_a_stuck_audit_and_keeps_the_old_report(cli, sandbox):
     Path("report.json").write_text("kept")
     fault = sandbox.fail("global/routes", Mishap.HANG)

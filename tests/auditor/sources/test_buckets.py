@@ -36,7 +36,7 @@ def test_a_missing_object_is_one_message(cli, buckets):
 def test_an_empty_object_is_an_empty_file(cli, sandbox, buckets):
     buckets.upload("gs://audits/empty", b"")
     sandbox.fail("GET .*/o/empty", errors.ApiError(416, "requestedRangeNotSatisfiable", "Range not satisfiable"))
-    assert cli.audit("--policy", "gs://audits/empty").code == 0
+    assert "one YAML mapping" in cli.audit("--policy", "gs://audits/empty").err
     assert "not a whole report" in cli.audit("--baseline", "gs://audits/empty").err
 
 

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from auditor.resources import kinds
 from auditor.resources.kind import Kind
-from auditor.resources.names import leaf, project_of, region_of
+from auditor.resources.names import leaf, part, project_of, region_of
 from auditor.resources.scope import Scope
 from auditor.resources.snapshot import Json
 
@@ -48,7 +48,7 @@ def key_of(kind: Kind[Any], item: Json) -> str:
     if kind in KEYS:
         return " ".join(str(item.get(field, "")).lower() for field in KEYS[kind])
     name = item.get("selfLink") or item.get("name", "")
-    return f"{region_of(name)} {leaf(name)}"
+    return f"{region_of(name) or part(name, 'zones')} {leaf(name)}"
 
 
 def camel(name: str) -> str:

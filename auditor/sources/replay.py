@@ -18,7 +18,8 @@ Floor = Callable[[Kind[Any], str], Reply]
 """The reply before the inventory's edits: what a snapshot holds, nothing, or a gap where silence proves nothing."""
 
 HIERARCHY = "locations/global/firewallPolicies"
-ENDPOINT_LISTS = (kinds.ENDPOINTS, kinds.INDEX_ENDPOINTS)
+SINGLES = {kinds.ENDPOINTS: kinds.ENDPOINT, kinds.INDEX_ENDPOINTS: kinds.INDEX_ENDPOINT}
+"""For each list of endpoints, the kind that reads one of them."""
 
 
 def not_shown(kind: Kind[Any], scope: str, cause: str) -> Reply:

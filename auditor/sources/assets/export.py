@@ -6,11 +6,12 @@ from typing import Any
 from auditor.resources import kinds
 from auditor.resources.kind import Kind
 from auditor.resources.names import COMPUTE_URL, home, leaf, part, project_of, region_of, relative
+from auditor.resources.run import REGION_LABEL
 from auditor.resources.snapshot import Json
 from auditor.sources.assets.records import Asset
 from auditor.sources.assets.spelling import access_body, compute_body
 from auditor.sources.inventory import ATTACHED, POLICY_RULES, UNPLACED, VPC_RULES, Inventory
-from auditor.sources.replay import ENDPOINT_LISTS, HIERARCHY
+from auditor.sources.replay import HIERARCHY, SINGLES
 
 COMPUTE, DNS, VERTEX, MANAGER = (
     f"{service}.googleapis.com/" for service in ("compute", "dns", "aiplatform", "cloudresourcemanager")
@@ -26,9 +27,16 @@ KINDS: dict[str, Kind[Any]] = {
     f"{COMPUTE}GlobalForwardingRule": kinds.FORWARDING_RULES,
     f"{COMPUTE}Address": kinds.ADDRESSES,
     f"{COMPUTE}GlobalAddress": kinds.ADDRESSES,
+    f"{COMPUTE}NetworkEndpointGroup": kinds.ENDPOINT_GROUPS,
+    f"{COMPUTE}BackendService": kinds.BACKEND_SERVICES,
+    f"{COMPUTE}RegionBackendService": kinds.BACKEND_SERVICES,
     FIREWALL: kinds.FIREWALLS,
     FIREWALL_POLICY: kinds.FIREWALLS,
     "networkconnectivity.googleapis.com/PolicyBasedRoute": kinds.POLICY_BASED_ROUTES,
+    "networkconnectivity.googleapis.com/Spoke": kinds.SPOKES,
+    "networkconnectivity.googleapis.com/Hub": kinds.HUB,
+    "run.googleapis.com/Service": kinds.SERVICES,
+    "vpcaccess.googleapis.com/Connector": kinds.CONNECTOR,
     f"{DNS}ManagedZone": kinds.ZONES,
     f"{DNS}ResourceRecordSet": kinds.RECORDS,
     f"{DNS}Policy": kinds.SERVER_POLICIES,
@@ -39,7 +47,7 @@ KINDS: dict[str, Kind[Any]] = {
 }
 WITNESSES = ("logging.googleapis.com/LogSink", "logging.googleapis.com/LogBucket")
 """Every project has these, and a filter meant for networks would leave them out."""
-SINGLES = {kinds.ENDPOINTS: kinds.ENDPOINT, kinds.INDEX_ENDPOINTS: kinds.INDEX_ENDPOINT}
+BY_NAME = (kinds.HUB, kinds.CONNECTOR)
 HOLDERS: dict[Kind[Any], tuple[Kind[Any], str, str]] = {
     kinds.RECORDS: (kinds.ZONES, "managedZones", "name"),
     kinds.RESPONSE_RULES: (kinds.RESPONSE_POLICIES, "responsePolicies", "responsePolicyName"),
@@ -106,8 +114,9 @@ class Export:
         self.inventory.edits[kinds.ACCESS_POLICIES][organization].append(
             lambda items: items.setdefault(policy, {}).update(listed)
         )
-        if asset.service_perimeter:
-            self.inventory.put(kinds.PERIMETERS, policy, access_body(asset.element, is_perimeter=True))
+        if not asset.access_policy:
+            kind = kinds.PERIMETERS if asset.service_perimeter else kinds.ACCESS_LEVELS
+            self.inventory.put(kind, policy, access_body(asset.element, is_perimeter=kind is kinds.PERIMETERS))
 
     def settle_projects(self) -> list[str]:
         """The IDs of the projects that have assets. One that is only ever named by number goes by that."""
@@ -128,6 +137,8 @@ class Export:
 
     def place(self, asset: Asset) -> None:
         kind, name, data = KINDS[asset.asset_type], relative(asset.name), asset.data
+        if not data:
+            raise KeyError("resource.data")
         project, put = f"projects/{self.id(project_of(name))}", self.inventory.put
         if asset.asset_type.startswith(COMPUTE):
             data = {"selfLink": COMPUTE_URL + name, **compute_body(leaf(asset.asset_type), data)}
@@ -135,7 +146,7 @@ class Export:
             put(VPC_RULES, relative(data["network"]), data)
         elif asset.asset_type == FIREWALL_POLICY:
             self._place_policy(name if project_of(name) else f"{HIERARCHY}/{leaf(name)}", data)
-        elif kind in ENDPOINT_LISTS:
+        elif kind in SINGLES:
             location, endpoint = f"{project}/locations/{region_of(name)}", {"name": name, **data}
             put(kinds.LOCATIONS, project, {"locationId": region_of(name)})
             put(kind, location, endpoint)
@@ -146,6 +157,11 @@ class Export:
                 put(kind, scope, data)
             else:
                 self.inventory.doubt(holder, project, f"the export holds {name}, but not what that belongs to")
+        elif kind in BY_NAME:
+            put(kind, project + name.removeprefix(home(name)), data)
+        elif kind is kinds.SERVICES:
+            labels = {REGION_LABEL: region_of(name), **data["metadata"].get("labels", {})}
+            put(kind, project, data | {"name": name, "metadata": data["metadata"] | {"labels": labels}})
         else:
             put(kind, project, data)
             self._note_holder(kind, project, name, data)

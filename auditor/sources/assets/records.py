@@ -67,11 +67,9 @@ class Reader:
                     asset = msgspec.convert(_camel_keys(record), Asset)
                 except msgspec.ValidationError as error:
                     raise ValueError(f"record {seen}: {error}") from None
-                if asset.data or asset.element:
-                    usable += 1
+                usable += bool(asset.data or asset.element)
+                if asset.resource or asset.element:
                     yield asset
-                elif usable and asset.resource:
-                    raise ValueError(f"record {seen}, {asset.name}, has no resource.data")
         if not usable and (seen or not data.strip()):
             cause = "its records hold no resource data, as in an IAM-policy export" if seen else "it is empty"
             raise UsageError(f"{location}: not {EXPECTED}: {cause}")

@@ -8,9 +8,9 @@ from auditor.resources import kinds
 from auditor.resources.kind import Kind
 from auditor.resources.names import home, project_of
 from auditor.resources.snapshot import Reply
-from auditor.sources.assets.export import COMPUTE, DNS, FIREWALL, FOLDER, KINDS, PROJECT, SINGLES, Export
+from auditor.sources.assets.export import BY_NAME, COMPUTE, DNS, FIREWALL, FOLDER, KINDS, PROJECT, Export
 from auditor.sources.assets.records import LIST
-from auditor.sources.replay import ENDPOINT_LISTS, not_shown, unused
+from auditor.sources.replay import SINGLES, not_shown, unused
 
 EXPECTED_TYPES = {f"{COMPUTE}Network", f"{COMPUTE}Subnetwork", f"{COMPUTE}Route", FIREWALL, f"{DNS}ManagedZone"}
 """An estate with none of one of these is less likely than an export that left it out."""
@@ -32,20 +32,22 @@ class Silence:
 
     def __call__(self, kind: Kind[Any], scope: str) -> Reply:
         if kind is kinds.LOCATIONS:
-            is_unused = not any(self._cause(each, scope) for each in ENDPOINT_LISTS)
-            return unused(kind, scope) if is_unused and project_of(scope) not in self._export.vertex_users else Reply()
-        cause = self._cause(kind, scope)
+            cause = self._cause(kinds.ENDPOINTS, scope) or self._cause(kinds.INDEX_ENDPOINTS, scope)
+            if not cause and project_of(scope) not in self._export.vertex_users:
+                return unused(kind, scope)
+        else:
+            cause = self._cause(kind, scope)
         return not_shown(kind, scope, cause) if cause else Reply()
 
     def _cause(self, kind: Kind[Any], scope: str) -> str:
         is_listed = scope in self._inventory.edits[kind]
-        if kind is kinds.PROJECT:
-            return "" if is_listed else "the export does not hold this project"
+        if kind in (kinds.PROJECT, *BY_NAME):
+            return "" if is_listed else "the export does not hold it"
         if self._unfinished:
             return f"{self._unfinished[0]} has a nextPageToken, and the last page is missing; {EVERYTHING}"
         if kind in (kinds.FOLDERS, kinds.PROJECTS):
             return self._container_cause(scope)
-        if kind.service == "accesscontextmanager" and kind in (kinds.ACCESS_POLICIES, kinds.PERIMETERS):
+        if kind in (kinds.ACCESS_POLICIES, kinds.PERIMETERS, kinds.ACCESS_LEVELS):
             missing = f"it takes a second export; add the output of `{LIST.format('access-policy')}`"
             return "" if is_listed or scope in self._policies else missing
         if kind in SINGLES.values():

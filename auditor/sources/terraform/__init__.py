@@ -3,6 +3,7 @@
 from auditor.documents import parsing
 from auditor.errors import UsageError
 from auditor.files import Files
+from auditor.network.projects import Projects
 from auditor.resources.scope import Scope
 from auditor.resources.snapshot import Snapshot
 from auditor.sources.source import Source
@@ -17,7 +18,7 @@ def terraform_source(location: str, files: Files, scope: Scope, base: Snapshot |
     document = parse(location, files.read(location, MAX_MEGABYTES))
     with parsing(location, EXPECTED):
         instances = document.instances()
-        plan = Plan(References(document, instances), is_overlay=base is not None)
+        plan = Plan(References(document, instances, Projects(base).id if base else str), is_overlay=base is not None)
         for instance in instances:
             try:
                 plan.add(instance)

@@ -9,13 +9,13 @@ from auditor.resources.names import home, leaf, project_of, relative
 from auditor.resources.scope import Scope
 from auditor.resources.snapshot import Provenance, Reply, Snapshot
 from auditor.sources.inventory import ATTACHED, BINDING, UNPLACED, VPC_RULES
-from auditor.sources.replay import ENDPOINT_LISTS, not_shown, replaying, unused
+from auditor.sources.replay import SINGLES, not_shown, replaying, unused
 from auditor.sources.source import Source
 from auditor.sources.terraform.plan import Plan
 
 ADVICE = "lay it over --snapshot"
 OF_A_NETWORK = (kinds.NETWORKS, kinds.SUBNETS, kinds.ROUTES, kinds.ROUTERS, kinds.POLICY_BASED_ROUTES, *BINDING)
-OF_A_PROJECT = (*OF_A_NETWORK, *ENDPOINT_LISTS, kinds.FORWARDING_RULES, kinds.ADDRESSES)
+OF_A_PROJECT = (*OF_A_NETWORK, *SINGLES, *kinds.FOR_FRONTENDS, kinds.FORWARDING_RULES, kinds.ADDRESSES)
 EXPECTED: dict[Kind[Any], tuple[str, set[Kind[Any]]]] = {
     kinds.FIREWALLS: ("firewall rule or policy", {VPC_RULES, ATTACHED}),
     kinds.ZONES: ("DNS zone or response policy", {kinds.ZONES, kinds.RESPONSE_POLICIES}),
@@ -57,12 +57,14 @@ class _Silence:
 
     def _cause(self, kind: Kind[Any], scope: str) -> str:
         plan = self._plan
-        if kind in (kinds.ENDPOINT, kinds.INDEX_ENDPOINT):
-            return "Terraform does not hold what is deployed on an endpoint, nor its service attachment"
+        if kind in SINGLES.values():
+            return "Terraform does not show all that is deployed on an endpoint, nor its service attachment"
         if kind in (kinds.FIREWALLS, kinds.RECORDS, kinds.RESPONSE_RULES):
             if (holder := scope.partition("/regions/")[0]) not in plan.defined:
                 return _undefined(holder)
-        elif kind is kinds.PERIMETERS and scope in self._policies:
+        elif (kind is kinds.PERIMETERS and scope in self._policies) or (
+            kind is kinds.ACCESS_LEVELS and scope in self._edits[kind]
+        ):
             return ""
         elif kind not in OF_A_PROJECT:
             return f"the Terraform file does not show it; {ADVICE}"

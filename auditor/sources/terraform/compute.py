@@ -43,7 +43,7 @@ def peering(r: Resource) -> Iterator[Item]:
 def peering_routes(r: Resource) -> Iterator[Item]:
     name = "servicenetworking-googleapis-com" if r.values.get("peering") is UNKNOWN else r["peering"]
     body = {"name": name, **r.fields("import_custom_routes")}
-    yield Item(kinds.NETWORKS, r.home, body, r.link("network", NETWORK), field=("peerings",))
+    yield Item(kinds.NETWORKS, r.home, body, r.link("network", NETWORK), field=("peerings",), lasts=True)
 
 
 @model("compute_subnetwork", kind=kinds.SUBNETS)

@@ -21,6 +21,12 @@ class Actions(Struct):
     after: Json | None = None
     after_unknown: Any = None
 
+    @property
+    def effects(self) -> set[str]:
+        """The actions that reach the cloud."""
+        is_abandoned = self.actions == ["delete"] and (self.before or {}).get("deletion_policy") == "ABANDON"
+        return set() if is_abandoned else set(self.actions) - {"no-op", "read", "forget"}
+
 
 class Instance(Struct):
     address: str

@@ -47,12 +47,11 @@ def _on_part(item: Item, *, keep: bool, orphaned: Callable[[], None]) -> Edit:
             return orphaned()
         for step in above:
             holder = holder.setdefault(step, {})
-        parts = {each["name"] if isinstance(each, dict) else each: each for each in holder.get(field, ())}
+        parts, is_plain = holder.setdefault(field, []), field == "resources"
+        labels = parts if is_plain else [each.get("name") for each in parts]
+        old = parts.pop(labels.index(label)) if label in labels else None
         if keep:
-            parts[label] = label if field == "resources" else merged(parts.get(label), item.body)
-        else:
-            parts.pop(label, None)
-        holder[field] = list(parts.values())
+            parts.append(label if is_plain else merged(old, item.body))
         return None
 
     return edit

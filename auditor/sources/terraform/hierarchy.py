@@ -15,6 +15,7 @@ PERIMETER = "access_context_manager_service_perimeter"
 def project(r: Resource) -> Iterator[Item]:
     organization = r["org_id"] and f"organizations/{leaf(r['org_id'])}"
     parent = next(iter(r.links("folder_id", "folders")), organization or UNPLACED)
+    # A project that is yet to be made has no number. It goes by its ID, here and in any perimeter that refers to it.
     body = {"name": f"projects/{r['number'] or r.label}", "projectId": r.label, "parent": parent}
     yield Item(kinds.PROJECTS, parent, body, r.name)
     yield from (Item(kinds.PROJECT, scope, body) for scope in {r.name, body["name"]})
@@ -35,18 +36,12 @@ def policy_of(r: Resource) -> str:
     return r.link("parent", "accessPolicies")
 
 
-def _members(r: Resource, path: str) -> list[str]:
-    """A project that is yet to be made has no number, and goes by its ID here and wherever it is looked up."""
-    known = [each for each in r.leaves(*path.split(".")) if each is not UNKNOWN]
-    return known + [each.name for each in r.referred(path, "projects")]
-
-
 @model(PERIMETER, kind=kinds.PERIMETERS, scope=policy_of)
 def perimeter(r: Resource) -> Iterator[Item]:
     body = {"name": r.name, **r.fields("perimeter_type", "use_explicit_dry_run_spec")}
     for mode in ("status", "spec"):
-        configs = [config | {"resources": None} for config in r.leaves(mode) if config is not UNKNOWN]
-        members = _members(r, f"{mode}.resources")
+        members = r.spelt(f"{mode}.resources", "projects")
+        configs = [config | {"resources": None} for config in r.leaves(mode)]
         if any(config.get("resources") is UNKNOWN for config in r.leaves(mode)):
             raise Unknown(r, [mode, "resources"])
         body[mode] = r.rest(configs, mode) | {"resources": members} if configs else None
@@ -69,5 +64,11 @@ def _holder(r: Resource) -> str:
 @model(f"{PERIMETER}_resource", f"{PERIMETER}_dry_run_resource", kind=kinds.PERIMETERS, scope=_holder)
 def perimeter_member(r: Resource) -> Iterator[Item]:
     field = ("spec" if "dry_run" in r.type else "status", "resources")
-    for member in _members(r, "resource"):
+    for member in r.spelt("resource", "projects"):
         yield Item(kinds.PERIMETERS, _holder(r), {"name": member}, _perimeter(r), (member,), field)
+
+
+@model("access_context_manager_access_level", kind=kinds.ACCESS_LEVELS, scope=policy_of)
+def access_level(r: Resource) -> Iterator[Item]:
+    body = r.fields("name", "basic", "custom")
+    yield Item(kinds.ACCESS_LEVELS, policy_of(r), body, body["name"])

@@ -20,6 +20,8 @@ class Item(NamedTuple):
     """What findings name once it is gone, such as its network."""
     field: tuple[str, ...] = ()
     """For a part of the resource `name`, such as a router's NAT: the list that holds it."""
+    lasts: bool = False
+    """Whether it outlives the Terraform resource."""
 
 
 Convert = Callable[[Resource], Iterable[Item]]

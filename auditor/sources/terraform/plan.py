@@ -10,8 +10,8 @@ from auditor.resources import kinds
 from auditor.resources.kind import Kind
 from auditor.resources.names import home, project_of
 from auditor.sources.inventory import ATTACHED, DETACHED, POLICY_RULES, VPC_RULES, Edit, Inventory
-from auditor.sources.replay import ENDPOINT_LISTS
-from auditor.sources.terraform import compute, dns, firewalls, hierarchy, vertex  # noqa: F401  (they fill MODELS)
+from auditor.sources.replay import SINGLES
+from auditor.sources.terraform import compute, dns, firewalls, frontends, hierarchy, vertex  # noqa: F401 (for MODELS)
 from auditor.sources.terraform.document import Instance
 from auditor.sources.terraform.edits import identity, putting, removing
 from auditor.sources.terraform.model import MODELS, Item
@@ -21,7 +21,9 @@ from auditor.sources.terraform.unmodelled import LEARNED_FROM, affected_by
 
 LOOKUPS = ("project", "folder")
 """The data sources that are used: they give project numbers and ancestry."""
-REGIONAL_KINDS = (kinds.SUBNETS, kinds.ROUTERS, kinds.FORWARDING_RULES, kinds.ADDRESSES)
+REGIONAL_KINDS = (kinds.SUBNETS, kinds.ROUTERS, kinds.FORWARDING_RULES, kinds.ADDRESSES, kinds.ENDPOINT_GROUPS)
+NAMELESS = (kinds.RECORDS, kinds.RESPONSE_RULES)
+"""Findings name the zone or the response policy instead."""
 MOST_ORIGINS = 4
 
 
@@ -34,7 +36,7 @@ class Plan:
         self.defined: set[str] = set()
         """The resources whose content is all here: those that the plan makes and, with no snapshot, all the others."""
         self.added: list[Item] = []
-        self.removed: list[tuple[str, Item]] = []
+        self.removed: list[Item] = []
         self._references, self._is_overlay = references, is_overlay
         self._edits: list[tuple[tuple[bool, bool], Item, Edit]] = []
         self._owners: dict[str, tuple[str, Item]] = {}
@@ -42,15 +44,16 @@ class Plan:
 
     def add(self, instance: Instance) -> None:
         type_name = instance.type.removeprefix("google_")
-        actions = set(instance.change.actions if instance.change else ()) - {"no-op", "read", "forget"}
+        actions = instance.change.effects if instance.change else set()
         is_lookup = instance.mode == "data"
         if (is_lookup and type_name not in LOOKUPS) or not (type_name in MODELS or affected_by(type_name)):
             return
         is_forgotten = instance.change is not None and instance.change.after is None and not actions
         now = Resource(instance, self._references, before=is_forgotten or actions == {"delete"})
         applies = bool(actions) or not self._is_overlay
-        with suppress(Unknown):
-            self.projects.update(() if is_lookup or type_name == "folder" else [self._project(now)])
+        if not is_lookup and (type_name == "project" or "project" in now.values):
+            with suppress(Unknown):
+                self.projects.add(now.label if type_name == "project" else now.project)
         if type_name not in MODELS:
             for kind in affected_by(type_name) if applies else ():
                 self._doubt(now, kind, lambda r: r.home, f"{now.address} may change it, and that type is not modelled")
@@ -61,9 +64,6 @@ class Plan:
         self._owners |= {item.name: (now.address, item) for item in (*old, *new) if not (item.field or is_lookup)}
         if applies:
             self._apply(now, old, new, actions)
-
-    def _project(self, resource: Resource) -> str:
-        return resource.label if resource.type == "project" else resource.project
 
     def _items(self, resource: Resource, *, doubting: bool = True) -> list[Item]:
         model, items = MODELS[resource.type], []
@@ -86,7 +86,7 @@ class Plan:
             if kind in REGIONAL_KINDS:
                 region = "global" if "global" in resource.type else resource.region
         self.inventory.doubt(kind, scope, cause, region)
-        if kind in ENDPOINT_LISTS:  # or else the project might not be searched at all
+        if kind in SINGLES:  # or else the project might not be searched at all
             self.inventory.doubt(kinds.LOCATIONS, scope and home(scope), cause)
 
     def _apply(self, resource: Resource, old: list[Item], new: list[Item], actions: set[str]) -> None:
@@ -95,9 +95,9 @@ class Plan:
             old, new = old[:1], new[:1]  # the default route is made only with the network
         kept = set(map(identity, new)) if actions == {"update"} else set()
         for item in old:
-            if identity(item) not in kept and item.kind is not kinds.LOCATIONS:
+            if identity(item) not in kept and not item.lasts:
                 self._edits.append(((bool(item.field), False), item, removing(item)))
-                self.removed.append((address, item))
+                self.removed.append(item)
                 if item.kind is ATTACHED:
                     self.inventory.put(DETACHED, item.scope, item.body)
         for item in new:
@@ -106,7 +106,7 @@ class Plan:
             self._edits.append(((bool(item.field), True), item, putting(item, orphaned)))
             self.added.append(item)
         label = f"{address} (deleted)" if actions == {"delete"} else address
-        for item in (*old, *(item for item in new if not item.name and actions)):
+        for item in (*old, *(item for item in new if item.kind in NAMELESS and actions)):
             for name in item.within:
                 self._changes[name][item.kind].append(label)
         if resource.type in LEARNED_FROM and self._is_overlay:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from auditor.resources.kind import T
@@ -15,7 +15,8 @@ Found = tuple[Instance, str]
 """A resource, and the attribute of it that is referred to, if the configuration says."""
 
 _STEP = re.compile(r'([\w-]+)(?:\[("(?:[^"\\]|\\.)*"|\d+)\])?')
-MAX_HOPS = 32
+MAX_STEPS = 200
+"""For one attribute. Past it the trail counts as lost, which keeps the cost linear."""
 
 
 class Lost(Exception):
@@ -47,8 +48,10 @@ def expressions_at(expression: Any, path: Sequence[str]) -> Iterator[Json]:
 
 
 class References:
-    def __init__(self, document: Document, instances: Sequence[Instance]) -> None:
-        self._document = document
+    def __init__(self, document: Document, instances: Sequence[Instance], project_id: Callable[[str], str]) -> None:
+        self._document, self._steps_left = document, 0
+        self.project_id = project_id
+        """Gives a project's ID for its number, where that is known."""
         self._blocks: dict[tuple[tuple[str, ...], str], Block] = {}
         self._calls: dict[tuple[str, ...], Call] = {}
         self._instances: dict[tuple[Path, str], dict[Key, Instance]] = defaultdict(dict)
@@ -88,13 +91,13 @@ class References:
         if not block:
             raise Lost
         path, each = path_of(instance), block.for_each_expression
+        self._steps_left = MAX_STEPS
         expressions = expressions_at(block.expressions, attribute)
-        return [found for one in expressions for found in self._follow(one, path, instance.index, each, MAX_HOPS)]
+        return [found for one in expressions for found in self._follow(one, path, instance.index, each)]
 
-    def _follow(
-        self, expression: Json, path: Path, key: Key, each: Json, hops: int, keyed: bool = False
-    ) -> list[Found]:
-        if not hops:
+    def _follow(self, expression: Json, path: Path, key: Key, each: Json, keyed: bool = False) -> list[Found]:
+        self._steps_left -= 1
+        if self._steps_left < 0:
             raise Lost
         references = _longest(expression.get("references", []))
         # A plan lists `a.b[each.key].id` as just these two. With any other, the key may be computed.
@@ -105,15 +108,15 @@ class References:
             if first == "local":
                 raise Lost
             if (first, second) == ("each", "value"):
-                found += self._follow(each, path, key, {}, hops - 1, keyed=True)
+                found += self._follow(each, path, key, {}, keyed=True)
             elif first == "var" and (call := self._calls.get(_names(path))):
                 given = call.expressions.get(second, {})
-                found += self._follow(given, path[:-1], path[-1][1], call.for_each_expression, hops - 1)
+                found += self._follow(given, path[:-1], path[-1][1], call.for_each_expression)
             elif first == "module":
                 outputs = self._calls[(*_names(path), second)].module.outputs
                 for inner in _chosen(self._modules[path, second], index, key if keyed else None):
                     for output in [outputs[rest[0][0]]] if rest else outputs.values():
-                        found += self._follow(output.expression, inner, None, {}, hops - 1)
+                        found += self._follow(output.expression, inner, None, {})
             elif first not in ("var", "each", "count", "path", "terraform"):
                 if first == "data":
                     first, (second, index), *rest = f"data.{second}", *rest
@@ -125,6 +128,8 @@ class References:
 def _chosen(instances: dict[Key, T], index: Key, own_key: Key) -> list[T]:
     """The instance that is named, or the one that shares the referrer's key, or else all of them."""
     key = own_key if index is None else index
+    if key not in instances and len(instances) > MAX_STEPS:
+        raise Lost
     return [instances[key]] if key in instances else list(instances.values())
 
 

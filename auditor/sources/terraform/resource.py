@@ -15,6 +15,7 @@ UNKNOWN = object()
 GLOBAL, REGIONAL = "projects/{project}/global/", "projects/{project}/regions/{region}/"
 NETWORK, SUBNET, ROUTER = GLOBAL + "networks", REGIONAL + "subnetworks", REGIONAL + "routers"
 ADDRESS, GLOBAL_ADDRESS = REGIONAL + "addresses", GLOBAL + "addresses"
+ENDPOINT_GROUP = REGIONAL + "networkEndpointGroups"
 ZONE, RESPONSE_POLICY = "projects/{project}/managedZones", "projects/{project}/responsePolicies"
 POLICIES = {
     "compute_firewall_policy": "locations/global/firewallPolicies",
@@ -29,6 +30,7 @@ COLLECTIONS = {
     "compute_router": ROUTER,
     "compute_address": ADDRESS,
     "compute_global_address": GLOBAL_ADDRESS,
+    "compute_region_network_endpoint_group": ENDPOINT_GROUP,
     "dns_managed_zone": ZONE,
     "dns_response_policy": RESPONSE_POLICY,
     "access_context_manager_access_policy": "accessPolicies",
@@ -43,13 +45,13 @@ COMPUTED = {
     *("project", "region", "network", "subnetwork", "direction", "destination_ranges", "purpose", "routing_mode"),
     *("private_ip_google_access", "endpoint_types", "dest_network_context", "src_network_context", "state"),
     *("dest_network_scope", "src_network_scope", "identifier_range", "create_time", "update_time", "error_message"),
-    *("forwarding_rule", "psc_connection_status", "deployed_models", "number"),
+    *("forwarding_rule", "psc_connection_status", "number"),
 }
 """Unknown in a plan merely because the configuration leaves them to Google."""
 SINGLE_BLOCKS = {
     *("match", "bgp", "filter", "virtual_machine", "interconnect_attachment", "local_data", "routing_policy"),
     *("primary_backup", "primary", "health_checked_targets", "forwarding_config", "service_directory_config"),
-    *("alternative_name_server_config", "private_service_connect_config", "private_endpoints", "encryption_spec"),
+    *("alternative_name_server_config", "cloud_run"),
     *("status", "spec", "vpc_accessible_services", "ingress_from", "ingress_to", "egress_from", "egress_to"),
     *("basic", "custom", "expr", "device_policy", "vpc_subnetwork"),
 }
@@ -105,7 +107,7 @@ class Resource:
     def project(self) -> str:
         if self.values.get("project") is UNKNOWN:
             return leaf(self.link("project", "projects"))
-        return leaf(self["project"] or self._from_provider("project"))
+        return self._references.project_id(leaf(self["project"] or self._from_provider("project")))
 
     @cached_property
     def home(self) -> str:
@@ -137,7 +139,7 @@ class Resource:
         """The relative name for a URL, an ID or a short name."""
         if collection == "servicePerimeters" or text.startswith(("folders/", "organizations/")):
             return text
-        project = (project_of(text) or self.project) if "{project}" in collection else ""
+        project = self._references.project_id(project_of(text) or self.project) if "{project}" in collection else ""
         region = (region_of(text) or self.region) if "{region}" in collection else ""
         return f"{collection.format(project=project, region=region)}/{leaf(text)}"
 
@@ -160,6 +162,11 @@ class Resource:
         """The names that an attribute refers to, found through the configuration where they are unknown."""
         values = self.leaves(*path.split("."))
         known = [self.named(collection, value) for value in values if value is not UNKNOWN]
+        return known + [each.name for each in self.referred(path, collection)]
+
+    def spelt(self, path: str, collection: str) -> list[str]:
+        """As `links`, but with the known values as they are written, since they may be of other collections."""
+        known = [value for value in self.leaves(*path.split(".")) if value is not UNKNOWN]
         return known + [each.name for each in self.referred(path, collection)]
 
     def link(self, path: str, collection: str) -> str:

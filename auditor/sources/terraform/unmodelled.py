@@ -1,6 +1,5 @@
 """The reads that a resource puts in doubt, beyond whatever of it we can model."""
 
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
@@ -16,7 +15,11 @@ AFFECTS: dict[str, tuple[Kind[Any], ...]] = {
     "compute_router_*": (kinds.ROUTER_STATUS,),
     "compute_vpn_tunnel": (kinds.ROUTER_STATUS,),
     "compute_interconnect_attachment": (kinds.ROUTER_STATUS,),
-    "network_connectivity_spoke": (kinds.ROUTES,),
+    "network_connectivity_spoke": (kinds.ROUTES, kinds.SPOKES),
+    "network_connectivity_hub": (kinds.HUB,),
+    "cloud_run_*service": (kinds.SERVICES,),
+    "vpc_access_connector": (kinds.CONNECTOR,),
+    "access_context_manager_access_level*": (kinds.ACCESS_LEVELS,),
     "network_connectivity_regional_endpoint": (kinds.FORWARDING_RULES,),
     "vertex_ai_index_endpoint_*": (kinds.INDEX_ENDPOINTS,),
     "vertex_ai_endpoint_*": (kinds.ENDPOINTS,),
@@ -37,5 +40,5 @@ LEARNED_FROM: dict[str, Kind[Any]] = {
 def affected_by(type_name: str) -> tuple[Kind[Any], ...]:
     if "_iam_" in type_name:
         return ()
-    matching: Iterator[tuple[Kind[Any], ...]] = (each for glob, each in AFFECTS.items() if fnmatchcase(type_name, glob))
+    matching = (each for glob, each in AFFECTS.items() if fnmatchcase(type_name, glob))
     return next(matching, ())

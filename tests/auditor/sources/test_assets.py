@@ -1,0 +1,174 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from provision.sandbox.builder import RESTRICTED_VIP
+from provision.sandbox.builder.dns import RESTRICTED_RANGE
+from provision.sandbox.builder.firewall import policy_rule
+from tests.support.assets import access_policies, resources
+
+UNDEPLOYED = {"psc.consumer": "unknown"}
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def listed(records):
+    return [{"assetType" if key == "asset_type" else key: value for key, value in each.items()} for each in records]
+
+
+def without(records, *types):
+    return [each for each in records if each["asset_type"].rpartition("/")[2] not in types]
+
+
+def verdicts(result):
+    return {f["id"]: (f["status"], f["message"]) for f in result.findings() if f["check"] != "psc.consumer"}
+
+
+@pytest.fixture
+def audit(cli, estate):
+    def run(*texts, options=(), perimeters=True, encoding="utf-8"):
+        texts = [*(texts or [lines(resources(estate.cloud))]), *[lines(access_policies(estate.cloud))] * perimeters]
+        for number, text in enumerate(texts):
+            Path(f"{number}.json").write_text(text, encoding)
+        return cli.run("audit", "--format", "json", *(f"--assets={n}.json" for n in range(len(texts))), *options)
+
+    return run
+
+
+CHANGES = {
+    "nothing": lambda e: None,
+    "no zone": lambda e: e.api_zone.remove(),
+    "no route": lambda e: e.vip_route.remove(),
+    "no allow rule": lambda e: e.allow_apis.remove(),
+    "part of the VIP": lambda e: e.api_zone.record("restricted.googleapis.com", "A", *RESTRICTED_VIP[:3]),
+    "a folder's deny": lambda e: e.production.firewall_policy("guard", policy_rule(5, "deny", RESTRICTED_RANGE)),
+    "the organization outranks a folder": lambda e: (
+        e.production.firewall_policy("guard", policy_rule(5, "deny", RESTRICTED_RANGE)),
+        e.firewall_policy("apis", policy_rule(9, "allow", RESTRICTED_RANGE)),
+    ),
+    "a regional policy": lambda e: (
+        e.deny_all.remove(),
+        e.allow_apis.remove(),
+        e.network.firewall_policy("there", policy_rule(1, "allow", "0.0.0.0/0"), region="europe-west4"),
+        e.network.firewall_policy("here", policy_rule(5, "deny", RESTRICTED_RANGE), region="us-central1"),
+    ),
+    "a response policy": lambda e: e.network.response_policy("rp").answer("*.googleapis.com", "A", "10.1.1.1"),
+    "a public endpoint": lambda e: e.serving.endpoint("7", public=True),
+    "a bridge only": lambda e: (e.service_perimeter.remove(), e.perimeter("b", e.host, e.serving, bridge=True)),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_an_export_gives_the_verdicts_of_a_live_audit(cli, estate, audit, change):
+    CHANGES[change](estate)
+    assert verdicts(audit()) == verdicts(cli.audit())
+
+
+def test_what_is_deployed_is_unknown(audit):
+    result = audit()
+    assert (result.code, result.open) == (3, UNDEPLOYED)
+    assert "never holds what is deployed" in result.finding("psc.consumer")["message"]
+    assert audit(options=["--skip", "psc.consumer"]).code == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_every_container_and_encoding_reads_alike(estate, audit, encoding):
+    records = listed(resources(estate.cloud))
+    pages = [{"readTime": "t", "assets": records[:9], "nextPageToken": "x"}, {"readTime": "t", "assets": records[9:]}]
+    first, last = (json.dumps(page, indent=2) for page in pages)
+    expected = verdicts(audit())
+    for texts in ([json.dumps(records[::-1])], [last, first], [f"{first}\r\n{last}"], [lines(records)] * 2):
+        assert verdicts(audit(*texts, encoding=encoding)) == expected
+
+
+def test_a_listing_without_its_last_page_proves_no_absence(estate, audit):
+    result = audit(json.dumps({"readTime": "t", "assets": listed(resources(estate.cloud)), "nextPageToken": "x"}))
+    assert result.status("firewall.api-egress") == result.status("dns.restricted-vip") == "unknown"
+    assert "0.json has a nextPageToken" in result.gaps[0]["cause"]
+
+
+@pytest.mark.parametrize(
+    ("types", "check", "cause"),
+    [
+        (["Firewall"], "firewall.api-egress", "no compute.googleapis.com/Firewall at all"),
+        (["ManagedZone", "ResourceRecordSet"], "dns.restricted-vip", "no dns.googleapis.com/ManagedZone at all"),
+        (["ResourceRecordSet"], "dns.restricted-vip", "none of the zone's record sets"),
+        (["Route"], "route.vip", "no compute.googleapis.com/Route at all"),
+        (["LogSink"], "dns.restricted-vip", "no dns.googleapis.com/Policy at all"),
+        (["Organization"], "firewall.api-egress", "hierarchical firewall policies"),
+    ],
+)
+def test_a_filtered_export_is_neither_green_nor_red(estate, audit, types, check, cause):
+    result = audit(lines(without(resources(estate.cloud), *types)))
+    assert (result.code, result.status(check)) == (3, "unknown")
+    assert any(cause in gap["cause"] for gap in result.gaps)
+
+
+def test_perimeters_take_their_own_export(audit):
+    finding = audit(perimeters=False).finding("perimeter.membership")
+    assert finding["status"] == "unknown"
+    assert "--content-type=access-policy" in finding["message"]
+
+
+def test_an_integer_enum_is_read_by_name(estate, audit):
+    estate.service_perimeter["perimeterType"] = 1
+    assert "a bridge protects nothing" in audit().finding("perimeter.membership")["message"]
+
+
+def test_a_field_newer_than_the_sdk_is_kept(estate, audit):
+    estate.service_perimeter["status"]["vpcAccessibleServices"] = {"allowedServicePatterns": [{"service": "x"}]}
+    assert audit().status("perimeter.services") == "unknown"
+
+
+def test_older_exports_spell_firewalls_differently(estate, audit):
+    estate.network.deny("elsewhere", "8.8.8.8/32", priority=1)
+    estate.network.deny("mail", ports="25", priority=1)
+    text = lines(resources(estate.cloud)).replace("destinationRanges", "destinationRange").replace('"ports"', '"port"')
+    assert audit(text).open == UNDEPLOYED
+
+
+def test_a_scope_that_the_export_does_not_cover_is_a_gap(audit):
+    assert "does not hold organizations/9" in audit(options=["--organization", "9"]).gaps[0]["cause"]
+    assert audit(options=["--project", "elsewhere"]).findings(status="pass") == []
+
+
+def test_zones_are_found_in_any_exported_project(estate, audit):
+    estate.api_zone.remove()
+    estate.project("dns-hub").zone("hub", "googleapis.com", estate.network).record(
+        "*.googleapis.com", "A", *RESTRICTED_VIP
+    )
+    assert audit(options=["--project", "net-host"]).status("dns.restricted-vip") == "pass"
+
+
+def test_a_saved_snapshot_gives_the_same_findings(cli, audit):
+    findings = audit(options=["--save-snapshot", "s.json"]).findings()
+    assert cli.run("audit", "--format", "json", "--snapshot", "s.json").findings() == findings
+
+
+NAME = {
+    "name": "//compute.googleapis.com/projects/p/global/firewalls/f",
+    "asset_type": "compute.googleapis.com/Firewall",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" \n", "it is empty"),
+        ("[]", "no project, network or endpoint"),
+        (lines([NAME | {"iam_policy": {}}]), "IAM-policy export"),
+        (lines([NAME | {"resource": {"data": {"name": "f"}}}]), "firewalls/f lacks the field 'network'"),
+        (lines([NAME]) + '{"name": ', "line 2"),
+        ('{"format_version": "1.2"}', "record 1: Object missing required field"),
+        ("name: x\n", "line 1"),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_wrong_file_gets_its_cause_and_the_right_command(audit, text, cause):
+    result = audit(text, perimeters=False)
+    assert result.code == 2
+    assert all(words in result.says for words in ("0.json", cause, "gcloud asset list"))

@@ -1,0 +1,346 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from provision.sandbox.builder import RESTRICTED_VIP
+from provision.sandbox.builder.dns import RESTRICTED_RANGE
+from provision.sandbox.builder.firewall import policy_rule
+
+MODULES = Path(__file__).with_name("terraform_estate") / "plan.json"
+PROD = "projects/net-host/global/networks/prod"
+PATH_CHECKS = ("--check", "dns.*", "--check", "route.*", "--check", "firewall.*", "--check", "subnet.*")
+
+
+def resource(type_name, name, **values):
+    address = f"google_{type_name}.{name.replace('-', '_')}"
+    values = {"name": name, "project": "net-host"} | values.pop("values", {}) | values
+    return {"address": address, "type": f"google_{type_name}", "name": address.partition(".")[2], "values": values}
+
+
+def change(actions, item, unknown=(), **edits):
+    """`unknown` names the attributes that are not known until apply."""
+    after = {key: value for key, value in (item["values"] | edits).items() if key not in unknown}
+    details = {
+        "actions": actions.split(),
+        "before": None if actions == "create" else item["values"],
+        "after": None if actions in ("delete", "forget") else after,
+        "after_unknown": dict.fromkeys(unknown, True),
+    }
+    return {key: value for key, value in item.items() if key != "values"} | {"change": details}
+
+
+def egress(name, action, *ranges, **values):
+    usual = {"network": "prod", "direction": "EGRESS", "priority": 1000, "destination_ranges": ranges}
+    return resource("compute_firewall", name, **usual | {action: [{"protocol": "all", "ports": []}]} | values)
+
+
+def zone(name, domain, network=PROD, **values):
+    bound = [{"networks": [{"network_url": network}]}]
+    return resource(
+        "dns_managed_zone", name, dns_name=domain, visibility="private", private_visibility_config=bound, **values
+    )
+
+
+def record(label, name, type, *rrdatas, zone="googleapis"):
+    return resource("dns_record_set", label, values={"name": name}, managed_zone=zone, type=type, rrdatas=rrdatas)
+
+
+NETWORK = resource("compute_network", "prod", delete_default_routes_on_create=True)
+SUBNET = resource(
+    "compute_subnetwork",
+    "workloads",
+    network=PROD,
+    region="us-central1",
+    ip_cidr_range="10.0.0.0/24",
+    private_ip_google_access=True,
+)
+ROUTE = resource(
+    "compute_route",
+    "restricted-vip",
+    network="prod",
+    dest_range=RESTRICTED_RANGE,
+    next_hop_gateway="default-internet-gateway",
+)
+ALLOW = egress("allow-google-apis", "allow", RESTRICTED_RANGE)
+DENY = egress("deny-all-egress", "deny", priority=65000)
+ZONE = zone("googleapis", "googleapis.com.")
+VIP = record("vip", "restricted.googleapis.com.", "A", *RESTRICTED_VIP)
+WILDCARD = record("wildcard", "*.googleapis.com.", "CNAME", "restricted.googleapis.com.")
+HEALTHY = [NETWORK, SUBNET, ROUTE, ALLOW, DENY, ZONE, VIP, WILDCARD]
+ENDPOINT = resource(
+    "vertex_ai_endpoint",
+    "4242",
+    project="ml-serving",
+    location="us-central1",
+    private_service_connect_config=[{"enable_private_service_connect": True, "project_allowlist": ["app-prod"]}],
+)
+
+
+@pytest.fixture
+def audit(cli):
+    def run(document, *options, encoding="utf-8"):
+        document = {"resource_changes": document} if isinstance(document, list) else document
+        Path("plan.json").write_text(json.dumps({"format_version": "1.2"} | document), encoding)
+        return cli.run("audit", "--format", "json", "--terraform", "plan.json", *options)
+
+    return run
+
+
+@pytest.fixture
+def alone(audit):
+    """The healthy network, less some resources and with further changes."""
+
+    def run(*changes, without=()):
+        return audit([*(change("no-op", each) for each in HEALTHY if each not in without), *changes], *PATH_CHECKS)
+
+    return run
+
+
+@pytest.fixture
+def over(cli, audit):
+    def run(*changes):
+        Path("last.json").write_text(cli.audit("--save-snapshot", "snapshot.json").out)
+        return audit(list(changes), "--snapshot", "snapshot.json", "--baseline", "last.json")
+
+    return run
+
+
+def test_references_are_followed_through_modules(audit):
+    result = audit(json.loads(MODULES.read_text()))
+
+    def decided(check, name):
+        return {
+            (f["status"], f["origin"].split(",")[0]) for f in result.findings(check) if f["resource"].endswith(name)
+        }
+
+    assert decided("dns.restricted-vip", "/live") == {("pass", 'module.zone["live"].google_dns_managed_zone.this')}
+    assert decided("dns.restricted-vip", "/test") == {("fail", 'module.zone["test"].google_dns_managed_zone.this')}
+    assert decided("firewall.api-egress", "/live") == {("pass", 'module.vpc["live"].google_compute_network.this')}
+    assert decided("firewall.api-egress", "/test") == {("fail", "google_compute_network_firewall_policy_rule.deny")}
+    assert decided("route.vip", "/test") == {("pass", 'module.vpc["test"].google_compute_network.this')}
+    nat = ("pass", 'module.vpc["live"].google_compute_router.this[0]')
+    assert decided("subnet.private-access", "europe-west4/subnetworks/live") == {nat}
+    assert decided("perimeter.services", "shop-models") >= {
+        ("pass", "google_access_context_manager_service_perimeter.ml")
+    }
+    assert result.status("vertex.private") == "pass"
+
+
+@pytest.mark.parametrize("references", [["local.network"], ["module.vpc", "each.key", "var.region"], []])
+def test_a_reference_that_cannot_be_followed_is_not_guessed(audit, references):
+    plan = json.loads(MODULES.read_text())
+    plan["configuration"]["root_module"]["module_calls"]["zone"]["expressions"]["network"] = {"references": references}
+    result = audit(plan)
+    assert {each["status"] for each in result.findings("dns.restricted-vip")} == {"unknown"}
+    assert "google_dns_managed_zone.this: private_visibility_config.networks.network_url is not known" in result.says
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_state_with_modules(audit, encoding):
+    inner = [each | {"address": f"module.net.{each['address']}"} for each in HEALTHY]
+    state = {"values": {"root_module": {"child_modules": [{"address": "module.net", "resources": inner}]}}}
+    result = audit(state, *PATH_CHECKS, encoding=encoding)
+    assert (result.code, result.open) == (0, {})
+    assert result.finding("route.vip")["origin"] == "module.net.google_compute_route.restricted_vip"
+
+
+@pytest.mark.parametrize(
+    ("missing", "check"),
+    [([ALLOW, DENY], "firewall.api-egress"), ([ZONE, VIP, WILDCARD], "dns.restricted-vip"), ([NETWORK], "route.vip")],
+)
+def test_what_another_configuration_may_define_is_unknown(alone, missing, check):
+    result = alone(without=missing)
+    assert (result.code, result.status(check)) == (3, "unknown")
+    assert "--snapshot" in result.finding(check)["message"]
+
+
+def test_an_unknown_value_blinds_only_what_it_can_affect(alone):
+    result = alone(change("create", egress("new", "deny"), ["destination_ranges"]))
+    assert result.open == {"firewall.api-egress": "unknown"}
+    assert "google_compute_firewall.new: destination_ranges is not known" in result.gaps[0]["cause"]
+
+
+def test_unknown_values_that_cannot_matter(alone):
+    result = alone(
+        change("create", egress("in", "deny", direction="INGRESS"), ["source_ranges", "network"]),
+        change("create", zone("corp", "corp.example."), ["private_visibility_config"]),
+        change("create", record("note", "googleapis.com.", "TXT"), ["rrdatas"]),
+        change("create", resource("compute_forwarding_rule", "lb", load_balancing_scheme="INTERNAL"), ["ip_address"]),
+        change("create", resource("storage_bucket", "b"), ["name"]),
+        change("create", resource("dns_managed_zone_iam_member", "reader")),
+    )
+    assert (result.code, result.open) == (0, {})
+
+
+def test_a_type_that_is_not_modelled_is_a_gap_when_it_changes(over):
+    spoke = resource("network_connectivity_spoke", "hub")
+    assert over(change("no-op", spoke)).code == 0
+    result = over(change("create", spoke))
+    assert result.open == {"route.vip": "unknown"}
+    assert "google_network_connectivity_spoke.hub" in result.gaps[0]["cause"]
+
+
+def test_a_plan_that_changes_nothing_leaves_the_snapshot_as_it_is(cli, over):
+    stale = change("no-op", egress("gone", "deny", priority=1))
+    result = over(
+        stale, change("forget", ZONE), *(change("update", each) for each in (NETWORK, SUBNET, ALLOW, ENDPOINT))
+    )
+    assert [f["message"] for f in result.findings()] == [f["message"] for f in cli.audit().findings()]
+    assert result.code == 0
+
+
+@pytest.mark.parametrize(
+    ("planned", "check"),
+    [
+        (change("delete", ZONE), "dns.restricted-vip"),
+        (change("delete create", ZONE), "dns.restricted-vip"),
+        (change("delete", WILDCARD), "dns.restricted-vip"),
+        (change("update", VIP, rrdatas=RESTRICTED_VIP[:3]), "dns.restricted-vip"),
+        (change("update", ZONE, private_visibility_config=[]), "dns.restricted-vip"),
+        (change("create", zone("empty", "aiplatform.googleapis.com.")), "dns.restricted-vip"),
+        (change("delete", ALLOW), "firewall.api-egress"),
+        (change("update", ALLOW, disabled=True), "firewall.api-egress"),
+        (change("create", egress("block", "deny", priority=1)), "firewall.api-egress"),
+        (change("delete", ROUTE), "route.vip"),
+        (change("update", SUBNET, private_ip_google_access=False), "subnet.private-access"),
+        (change("create", resource("vertex_ai_endpoint", "9", location="us-central1")), "vertex.private"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else f"{value['change']['actions']} {value['address']}",
+)
+def test_a_change_that_breaks_the_path_fails_the_gate(over, planned, check):
+    result = over(planned)
+    assert (result.code, result.status(check)) == (1, "fail")
+    assert any(planned["address"] in each.get("origin", "") for each in result.findings(check, "fail"))
+
+
+def test_a_deleted_allow_rule_is_named_beside_the_deny_behind_it(over):
+    origin = over(change("delete", ALLOW), change("no-op", DENY)).finding("firewall.api-egress")["origin"]
+    assert origin == f"{DENY['address']}, {ALLOW['address']} (deleted)"
+
+
+def test_a_change_that_mends_the_path_resolves_its_findings(estate, over):
+    estate.api_zone.remove()
+    result = over(*(change("create", each) for each in (VIP, WILDCARD, ZONE)))
+    assert (result.code, result.open) == (0, {})
+    assert "dns.restricted-vip" in {each["check"] for each in result.report["resolved"]}
+
+
+def test_a_zone_in_a_project_beyond_the_snapshot_still_decides(over):
+    assert over(change("create", zone("far", "aiplatform.googleapis.com.", project="far"))).code == 1
+
+
+def test_an_unknown_zone_beyond_the_snapshot_is_a_gap(over):
+    far = zone("far", "aiplatform.googleapis.com.", project="far")
+    result = over(change("create", far, ["private_visibility_config"]))
+    assert result.code == 3
+    assert any(far["address"] in gap["cause"] for gap in result.gaps)
+
+
+def test_a_project_may_be_given_by_number(estate, over):
+    block = egress("block", "deny", priority=1, project=estate.host.number)
+    assert over(change("create", block)).status("firewall.api-egress") == "fail"
+
+
+def test_an_abandoned_resource_stays(over):
+    assert over(change("delete", zone("googleapis", "googleapis.com.", deletion_policy="ABANDON"))).code == 0
+
+
+def test_a_response_policy_outranks_the_zone(over):
+    policy = resource("dns_response_policy", "rp", response_policy_name="rp", networks=[{"network_url": PROD}])
+    data = [{"local_datas": [{"name": "*.googleapis.com.", "type": "A", "rrdatas": ["10.1.1.1"]}]}]
+    values = {"response_policy": "rp", "rule_name": "all", "dns_name": "*.googleapis.com.", "local_data": data}
+    rule = resource("dns_response_policy_rule", "all", **values)
+    finding = over(change("create", policy), change("create", rule)).finding("dns.restricted-vip")
+    assert (finding["status"], finding["origin"]) == ("fail", f"{policy['address']}, {rule['address']}")
+
+
+def test_a_deleted_nat_leaves_its_subnet_without_access(estate, over):
+    estate.subnet["privateIpGoogleAccess"] = False
+    estate.network.router("edge", nat=True)
+    nat = resource("compute_router_nat", "edge-nat", router="edge", region="us-central1")
+    assert over().code == 0
+    assert over(change("delete", nat)).status("subnet.private-access") == "fail"
+
+
+def test_a_new_bgp_session_may_bring_any_route(estate, over):
+    estate.network.router("edge")
+    peer = resource("compute_router_peer", "dc", router="edge", region="us-central1")
+    assert over(change("create", peer)).open == {"route.vip": "unknown"}
+
+
+def test_a_replaced_rule_has_no_status_yet(estate, over):
+    values = {"ip_address": "10.0.0.10", "target": estate.rule["target"], "psc_connection_status": "ACCEPTED"}
+    rule = resource(
+        "compute_forwarding_rule", "fraud", project="app-prod", region="us-central1", network=PROD, **values
+    )
+    assert over(change("update", rule, allow_psc_global_access=True)).code == 0
+    result = over(change("delete create", rule, psc_connection_status=None))
+    assert (result.code, result.open) == (3, {"psc.status": "unknown"})
+    assert result.finding("psc.status")["origin"] == rule["address"]
+    assert over(change("delete", rule)).status("psc.consumer") == "fail"
+
+
+@pytest.mark.parametrize("actions", ["delete", "delete create"])
+def test_a_rule_is_not_trusted_once_its_endpoint_goes(over, actions):
+    assert over(change(actions, ENDPOINT)).status("psc.status") == "unknown"
+
+
+def test_hierarchical_policies(estate, over):
+    guard = estate.production.firewall_policy("guard", policy_rule(5, "deny", "8.8.8.8/32"))
+    match = [{"dest_ip_ranges": [RESTRICTED_RANGE], "layer4_configs": [{"ip_protocol": "tcp"}]}]
+    values = {"firewall_policy": guard["name"], "priority": 6, "action": "deny", "direction": "EGRESS", "match": match}
+    deny = change("create", resource("compute_firewall_policy_rule", "vip", **values))
+    target = {"firewall_policy": guard["name"], "attachment_target": estate.production.name}
+    association = resource("compute_firewall_policy_association", "guard", **target)
+    assert over(deny).finding("firewall.api-egress")["origin"] == deny["address"]
+    assert over(deny, change("delete", association)).code == 0
+    assert over(change("create", association, firewall_policy="404")).status("firewall.api-egress") == "unknown"
+
+
+def test_a_new_network_inherits_its_projects_policies(estate, over):
+    estate.production.firewall_policy("guard", policy_rule(5, "deny", RESTRICTED_RANGE))
+    new = f"{PROD}-2"
+    result = over(
+        change("create", resource("compute_network", "prod-2")),
+        change(
+            "create",
+            resource(
+                "vertex_ai_endpoint", "9", location="us-central1", network=new.replace("net-host", estate.host.number)
+            ),
+        ),
+    )
+    in_new = {(f["check"], f["status"]) for f in result.findings() if f["resource"] == new}
+    assert in_new >= {("firewall.api-egress", "fail"), ("route.vip", "pass"), ("dns.restricted-vip", "fail")}
+
+
+def test_leaving_a_perimeter(estate, over):
+    values = {"perimeter_name": estate.service_perimeter["name"], "resource": estate.serving.name}
+    result = over(change("delete", resource("access_context_manager_service_perimeter_resource", "ml", **values)))
+    assert [each["resource"] for each in result.findings("perimeter.membership", "fail")] == ["projects/ml-serving"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "it is empty"),
+        (b"PK\x03\x04\xff", "binary plan"),
+        (b'resource "google_compute_network" "a" {}', "HCL"),
+        (b'{"version": 4, "lineage": "x", "resources": []}', "raw state file"),
+        (b'{"@level":"info"}\n{"@level":"info"}', "terraform plan -json"),
+        (b'{"format_version": "1.2", "errored": true}', "planning failed"),
+        (b'{"format_version": "1.2", "resource_changes": [', "truncated"),
+        (b'{"bindings": []}', "no format_version"),
+    ],
+)
+def test_a_wrong_file_gets_its_cause_and_the_right_command(cli, content, cause):
+    Path("plan.json").write_bytes(content)
+    result = cli.run("audit", "--terraform", "plan.json")
+    assert result.code == 2
+    assert all(words in result.says for words in ("plan.json", cause, "terraform show -json"))
+
+
+def test_a_malformed_resource_is_named(audit):
+    result = audit([change("create", ROUTE, network=7)])
+    assert result.code == 2
+    assert ROUTE["address"] in result.says

@@ -3,7 +3,11 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export NO_GCE_CHECK = true
 
-.PHONY: demo test lint
+PEER ?= .venv-peer
+# The benchmark and its peer run with loopback as their only network. Where there is no unshare, set this empty.
+ISOLATE ?= unshare -rn sh -c 'ip link set lo up && exec "$$@"' sh
+
+.PHONY: demo test lint bench
 
 demo: $(VENV)/.product
 	@$(BIN)/privatepath demo
@@ -16,6 +20,13 @@ lint: $(VENV)/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/.product $(PEER)/bin/c7n-org
+	$(ISOLATE) $(BIN)/python -m benchmarks --peer $(PEER) $(BENCH)
+
+$(PEER)/bin/c7n-org:
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/pip install -q --disable-pip-version-check c7n==0.9.53 c7n-gcp==0.4.52 c7n-org==0.6.52
 
 $(VENV)/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -1,20 +1,26 @@
 """Everything that a check needs to import. These names stay stable between releases."""
 
 from auditor.judging.check import check, finds
+from auditor.judging.perimeter_subjects import Boundary, Crossing
 from auditor.judging.subjects import (
     ClientHost,
     ClientNetwork,
     ClientSubnet,
     Connection,
+    Landing,
     ListedEndpoint,
     Member,
     PredictionName,
+    Selector,
+    ServingProject,
 )
 from auditor.network.client import Client, Site
 from auditor.network.endpoints import Endpoint, Exposure
 from auditor.network.estate import Estate
 from auditor.network.psc import VertexRule
+from auditor.network.services import Service
 from auditor.network.subject import Subject, Unseen
+from auditor.policy import Policy
 from auditor.resources import kinds
 from auditor.resources.kind import Kind, Per
 from auditor.resources.shape import Shape
@@ -22,19 +28,26 @@ from auditor.verdict import Severity, Status, Verdict, failed, passed, unknown, 
 from auditor.wording import command
 
 __all__ = [
+    "Boundary",
     "Client",
     "ClientHost",
     "ClientNetwork",
     "ClientSubnet",
     "Connection",
+    "Crossing",
     "Endpoint",
     "Estate",
     "Exposure",
     "Kind",
+    "Landing",
     "ListedEndpoint",
     "Member",
     "Per",
+    "Policy",
     "PredictionName",
+    "Selector",
+    "Service",
+    "ServingProject",
     "Severity",
     "Shape",
     "Site",

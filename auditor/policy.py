@@ -10,6 +10,7 @@ from auditor.resources import names
 from auditor.verdict import Choice, Severity
 
 Text = Annotated[str, Meta(min_length=1)]
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
 
 
 class Target(Choice):
@@ -25,6 +26,13 @@ class Feature(Choice):
     COLAB = "colab"
     WORKBENCH = "workbench"
     DATAPROC = "dataproc"
+
+
+class Role(Choice):
+    """What a Cloud Run service does for a language model."""
+
+    PROXY = "proxy"
+    INFERENCE = "inference"
 
 
 class Section(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -48,8 +56,11 @@ class DeclaredClient(Section):
     secure_tags: tuple[Annotated[str, Meta(pattern=r"^tagValues/\d+$")], ...] = ()
     service_account: str = ""
     endpoints: tuple[str, ...] | None = None
+    on_premises: bool = False
 
     def __post_init__(self) -> None:
+        if self.on_premises and (self.subnet or self.tags or self.secure_tags):
+            raise ValueError("an on-premises client has no subnet, tags or secure_tags")
         self.network = names.network_name(self.network)
         self.region = names.region_name(self.region)
         self.subnet = names.leaf(self.subnet).lower()
@@ -64,6 +75,51 @@ class PscPolicy(Section):
 
     def __post_init__(self) -> None:
         self.links = {names.rule_name(rule): names.endpoint_name(endpoint) for rule, endpoint in self.links.items()}
+
+
+class VertexPolicy(Section):
+    """Each is a list of glob patterns."""
+
+    public_endpoints: tuple[Text, ...] = ()
+    machine_types: tuple[Text, ...] | None = None
+    accelerators: tuple[Text, ...] | None = None
+    images: tuple[Text, ...] | None = None
+
+
+class SelectedService(Section):
+    """Which Cloud Run services are meant, and what is expected of them."""
+
+    name: str = ""
+    labels: dict[str, str | int | bool] = field(default_factory=dict)
+    role: Role | None = None
+    endpoints: tuple[str, ...] | None = None
+    max_concurrency: Annotated[int, Meta(ge=1)] | None = None
+    tokens_per_second: Positive | None = None
+    p95_tokens: Positive | None = None
+    queue_seconds: Positive | None = None
+    longest_generation_seconds: Positive | None = None
+    min_instances: Annotated[int, Meta(ge=0)] | None = None
+    upstream_concurrency: Positive | None = None
+    upstream_requests_per_minute: Positive | None = None
+    request_seconds: Positive | None = None
+    background_work: bool = False
+    token_metric: Annotated[str, Meta(pattern=r"^[\w-]+(\.[\w-]+)+(/\w[\w.:-]*)+$")] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name and not self.labels:
+            raise ValueError("select services by name or by labels")
+        self._require_together("tokens_per_second", "p95_tokens", "queue_seconds")
+        self._require_together("upstream_requests_per_minute", "request_seconds")
+        self.endpoints = self.endpoints and tuple(map(names.endpoint_name, self.endpoints))
+
+    def _require_together(self, *keys: str) -> None:
+        missing = [key for key in keys if getattr(self, key) is None]
+        if 0 < len(missing) < len(keys):
+            raise ValueError(f"{', '.join(keys)} go together, and {missing[0]} is missing")
+
+
+class RunPolicy(Section):
+    services: tuple[SelectedService, ...] = ()
 
 
 class CheckSetting(Section):
@@ -86,6 +142,8 @@ class Policy(Section):
     dns: DnsPolicy = field(default_factory=DnsPolicy)
     clients: tuple[DeclaredClient, ...] = ()
     psc: PscPolicy = field(default_factory=PscPolicy)
+    vertex: VertexPolicy = field(default_factory=VertexPolicy)
+    run: RunPolicy = field(default_factory=RunPolicy)
     checks: dict[str, CheckSetting] = field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()
 

@@ -39,8 +39,10 @@ def client_reaches_the_api(site: Site, estate: Estate) -> Verdict:
 
 
 @check("firewall.psc-egress", severity=Severity.HIGH, needs=[kinds.FIREWALLS])
-def client_reaches_the_rule(connection: Connection, estate: Estate) -> Verdict:
+def client_reaches_the_rule(connection: Connection, estate: Estate) -> Verdict | None:
     """The effective firewall lets the client reach each rule's IP: on TCP 443, or 10000 for Vector Search."""
+    if connection.client.on_premises:
+        return None
     rule = connection.rule
     return worst(_reaches(estate, connection.site, [rule.api.address], port) for port in sorted(rule.ports))
 

@@ -1,11 +1,13 @@
 """VPC Service Controls."""
 
 from auditor.network.hosts import VERTEX
-from auditor.plugin import Estate, Member, Severity, Verdict, check, command, failed, passed, unknown
+from auditor.plugin import Boundary, Estate, Member, Severity, Verdict, check, command, failed, passed, unknown
 from auditor.resources.names import home, leaf, part, project_of, short
 from auditor.resources.perimeter import Perimeter
+from auditor.wording import listing
 
 CAUTION = "Endpoints made before their project joins a perimeter stop working and must be made again."
+DATA_SERVICES = {"storage.googleapis.com", "bigquery.googleapis.com"}
 
 
 @check("perimeter.membership", severity=Severity.HIGH)
@@ -14,7 +16,7 @@ def is_inside_a_perimeter(member: Member, estate: Estate) -> Verdict:
 
     The perimeter may list the network, the project or a folder above it. Bridges and dry runs protect nothing.
     """
-    who = f"{'Network' if member.is_network else 'Project'} {short(member.name)}"
+    who = _who(member)
     enforced, rehearsed = estate.perimeters.enforced(member.name), None
     if not enforced or (member.is_network and enforced[0].through.startswith("folders/")):
         rehearsed = next(iter(estate.perimeters.dry_run(member.name)), None)
@@ -59,6 +61,56 @@ def perimeter_covers_vertex(member: Member, estate: Estate) -> Verdict | None:
         message = f"{name} does not let its networks reach {VERTEX}: it is not among the accessible services."
         return failed(message, perimeter.name, remedy=f"Allow it.\n{allow}")
     return passed(f"{name} restricts {VERTEX}.", perimeter.name)
+
+
+@check("perimeter.data-services", severity=Severity.LOW)
+def perimeter_covers_the_data(boundary: Boundary) -> Verdict | None:
+    """A perimeter that restricts Vertex AI restricts Cloud Storage and BigQuery too, where models and data live."""
+    perimeter = boundary.perimeter
+    name, restricted = f"Perimeter {leaf(perimeter.name)}", perimeter.status.restricted_services
+    if VERTEX not in restricted:
+        return None
+    if missing := sorted(DATA_SERVICES.difference(restricted)):
+        restrict = _gcloud("update", perimeter, add_restricted_services=",".join(missing))
+        remedy = f"Try it in a dry run first; then restrict them.\n{restrict}"
+        return failed(f"{name} does not restrict {listing(missing)}.", perimeter.name, *missing, remedy=remedy)
+    return passed(f"{name} restricts Cloud Storage and BigQuery.", perimeter.name)
+
+
+@check("perimeter.overlap")
+def is_in_one_perimeter(member: Member, estate: Estate) -> Verdict | None:
+    """No project or network is in two enforced perimeters. Google refuses that, so a plan that has it cannot apply."""
+    names = sorted(each.perimeter.name for each in estate.perimeters.enforced(member.name))
+    if len(names) > 1:
+        message = f"{_who(member)} is in {len(names)} enforced perimeters: {listing(map(leaf, names))}."
+        return failed(message, *names, remedy="Keep it in one, and join them with a bridge or with rules.")
+    estate.perimeters.require_all(member.name)
+    return passed(f"{_who(member)} is in one enforced perimeter.", *names) if names else None
+
+
+@check("perimeter.dry-run", severity=Severity.LOW)
+def dry_run_keeps_protection(member: Member, estate: Estate) -> Verdict | None:
+    """Committing a perimeter's dry run would not drop the protection that it gives today.
+
+    A commit enforces every dry run in the access policy at once, whoever asks for it.
+    """
+    enforced = [each.perimeter for each in estate.perimeters.enforced(member.name)]
+    if (
+        not enforced
+        or not enforced[0].use_explicit_dry_run_spec
+        or VERTEX not in enforced[0].status.restricted_services
+    ):
+        return None
+    name, after = enforced[0].name, [each.perimeter for each in estate.perimeters.committed(member.name)]
+    if any(VERTEX in perimeter.committed.restricted_services for perimeter in after):
+        return passed(f"{_who(member)} stays protected if the dry run of {leaf(name)} is committed.", name)
+    loss = f"its perimeter would not restrict {VERTEX}" if after else "it would be in no perimeter"
+    message = f"{_who(member)} loses its protection if the dry run of {leaf(name)} is committed: {loss}."
+    return failed(message, name, remedy=f"Correct the dry run, or drop it.\n{_gcloud('dry-run drop', enforced[0])}")
+
+
+def _who(member: Member) -> str:
+    return f"{'Network' if member.is_network else 'Project'} {short(member.name)}"
 
 
 def _gcloud(action: str, perimeter: Perimeter, **flags: str) -> str:

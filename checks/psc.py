@@ -12,6 +12,7 @@ from auditor.plugin import (
     VertexRule,
     check,
     failed,
+    kinds,
     passed,
     unknown,
 )
@@ -45,11 +46,12 @@ def connection_is_accepted(rule: VertexRule, estate: Estate) -> Verdict:
     return failed(f"{state}: {cause}.", rule.resource, rule.status, remedy=remedy)
 
 
-@check("psc.consumer", severity=Severity.HIGH)
+@check("psc.consumer", severity=Severity.HIGH, needs=(kinds.ENDPOINT_GROUPS, *kinds.FOR_HUBS))
 def endpoint_has_a_consumer(subject: Endpoint | ListedEndpoint, estate: Estate) -> Verdict | None:
     """Each PSC endpoint with a model has a consumer attached to its current service attachment.
 
-    A declared client that lists the endpoint needs one in its own network.
+    A network endpoint group counts. A client that lists the endpoint needs a rule in its own network, or one that a
+    Network Connectivity Center hub propagates to it.
     """
     if isinstance(subject, ListedEndpoint):
         return _client_has_a_rule(subject, estate)
@@ -62,7 +64,10 @@ def endpoint_has_a_consumer(subject: Endpoint | ListedEndpoint, estate: Estate) 
     serving = estate.psc.serving(subject)
     if attached := [rule for rule in serving if rule.attachment in attachments and rule.status != CLOSED]:
         return passed(f"Rule {short(attached[0].resource)} is attached to {short(subject.name)}.", attached[0].resource)
+    if groups := estate.frontends.attached_to(attachments):
+        return passed(f"Group {short(groups[0].name)} is attached to {short(subject.name)}.", groups[0].name)
     estate.psc.require_all_rules(subject)
+    estate.frontends.require_all_groups(subject)
     message = (
         f"Nothing is attached to the current attachment of endpoint {short(subject.name)}, {listing(attachments)}."
     )
@@ -79,9 +84,8 @@ def _client_has_a_rule(listed: ListedEndpoint, estate: Estate) -> Verdict | None
         return failed(f"Endpoint {listed.name} does not exist.", listed.name, remedy="Correct the policy.")
     if endpoint.exposure is not Exposure.PSC:
         return None
-    if rule := next((rule for rule in estate.psc.serving(endpoint) if rule.network == network), None):
+    if rule := estate.clients.way_to(listed.client, endpoint):
         return passed(f"Rule {short(rule.resource)} serves {short(endpoint.name)} in this network.", rule.resource)
-    estate.psc.require_all_rules(endpoint)
     message = f"No rule in network {short(network)} serves endpoint {short(endpoint.name)}."
     return failed(message, endpoint.name, remedy=f"Create one.\n{provision(estate, network)}")
 
@@ -143,7 +147,7 @@ def _named_projects(endpoint: Endpoint, estate: Estate) -> set[str]:
 def regions_agree(subject: VertexRule | Connection) -> Verdict | None:
     """A rule and its service attachment share a region, and a client in another region has global access."""
     if isinstance(subject, Connection):
-        return _is_reachable_from(subject.rule, subject.site.region)
+        return None if subject.client.on_premises else is_reachable_from(subject.rule, subject.site.region)
     name = short(subject.resource)
     others = {region_of(subject.attachment), *(each.location for each in subject.endpoints)} - {subject.region}
     if others:
@@ -152,7 +156,7 @@ def regions_agree(subject: VertexRule | Connection) -> Verdict | None:
     return passed(f"Rule {name} and its attachment are both in {subject.region}.", subject.resource)
 
 
-def _is_reachable_from(rule: VertexRule, region: str) -> Verdict | None:
+def is_reachable_from(rule: VertexRule, region: str) -> Verdict | None:
     if region == rule.region:
         return None
     if rule.api.allow_psc_global_access:
@@ -160,3 +164,22 @@ def _is_reachable_from(rule: VertexRule, region: str) -> Verdict | None:
     update = gcloud("compute forwarding-rules update", rule.resource, region=rule.region, allow_psc_global_access=True)
     message = f"The client is in {region}; rule {short(rule.resource)} is in {rule.region}, without global access."
     return failed(message, rule.resource, remedy=f"Turn on global access.\n{update}")
+
+
+@check("psc.automation", severity=Severity.HIGH)
+def automation_succeeded(endpoint: Endpoint) -> Verdict | None:
+    """Each rule that Vertex AI was asked to create was created. A failure neither blocks deployment nor heals."""
+    if endpoint.exposure is not Exposure.PSC or not (
+        done := [each for each in endpoint.whole.automations if each.state]
+    ):
+        return None
+    for automation in done:
+        what = f"The automatic rule for endpoint {short(endpoint.name)} in network {short(automation.network or '')}"
+        if automation.state == "PSC_AUTOMATION_STATE_FAILED":
+            remedy = "Give the network a service connection policy of class gcp-vertexai, then deploy again."
+            return failed(
+                f"{what} failed: {automation.error_message or 'no reason given'}", endpoint.name, remedy=remedy
+            )
+    if strange := {each.state for each in done} - {"PSC_AUTOMATION_STATE_SUCCESSFUL"}:
+        return unknown(f"Automation for endpoint {short(endpoint.name)} reports {listing(strange)}.", endpoint.name)
+    return passed(f"Every automatic rule for endpoint {short(endpoint.name)} was created.", endpoint.name)

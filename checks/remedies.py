@@ -1,6 +1,7 @@
 """Commands that several checks recommend."""
 
-from auditor.plugin import Estate, command
+from auditor.network.services import UNPLACED
+from auditor.plugin import Estate, Service, command
 from auditor.resources.names import leaf, project_of, short
 
 
@@ -20,3 +21,9 @@ def provision(estate: Estate, network: str = "") -> str:
 def gcloud(action: str, resource: str, /, **flags: str | int | bool | None) -> str:
     """A gcloud command that acts on a resource, in the resource's own project."""
     return command(f"gcloud {action}", leaf(resource), project=project_of(resource), **flags)
+
+
+def update_service(service: Service, **flags: str | int | bool) -> str:
+    place = {"project": service.project, "region": service.region}
+    known = {flag: value for flag, value in place.items() if value != UNPLACED}
+    return command("gcloud run services update", leaf(service.name), **known, **flags)

@@ -1,8 +1,8 @@
 """How traffic to Google's APIs leaves a subnet."""
 
 from auditor.network.addresses import VIP_ADDRESSES, VIPS
-from auditor.plugin import ClientSubnet, Estate, Severity, Site, Verdict, check, kinds
-from auditor.resources.names import home, leaf
+from auditor.plugin import ClientSubnet, Estate, Service, Severity, Site, Verdict, check, failed, kinds, passed, unknown
+from auditor.resources.names import home, leaf, short
 from checks.remedies import gcloud
 
 
@@ -42,3 +42,18 @@ def subnet_reaches_google_apis(holder: ClientSubnet, estate: Estate) -> Verdict:
         "compute networks subnets update", subnet.name, region=subnet.region, enable_private_ip_google_access=True
     )
     return estate.path.private_access(subnet).advising(f"Turn on Private Google Access.\n{enable}")
+
+
+@check("route.connector", severity=Severity.HIGH, needs=[kinds.CONNECTOR])
+def connector_is_ready(service: Service, estate: Estate) -> Verdict | None:
+    """The Serverless VPC Access connector of a selected Cloud Run service is ready."""
+    if not (name := estate.services.connector_of(service)):
+        return None
+    estate.services.home_of(service)
+    state = estate.snapshot.one(kinds.CONNECTOR, name).state
+    message = f"Connector {short(name)} is {state or 'without a state'}."
+    if state in ("READY", "UPDATING"):
+        return passed(message, name)
+    if state in ("ERROR", "DELETING"):
+        return failed(message, name, remedy="Create it again, or give the service direct VPC egress.")
+    return unknown(message, name, remedy="Run again once it is ready.")

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from auditor.network.estate import Estate
 from auditor.network.subject import Subject, Unseen
+from auditor.policy import Policy
 from auditor.resources.gaps import Gap
 from auditor.resources.kind import Kind
 from auditor.verdict import Severity, Verdict
@@ -46,6 +47,7 @@ class Check:
     extra_needs: tuple[Kind[Any], ...] = ()
     enabled: bool = True
     package: str = ""
+    asked_by: Callable[[Policy], object] | None = None
 
     @cached_property
     def finders(self) -> list[Finder]:
@@ -73,14 +75,20 @@ class Check:
 
 
 def check(
-    id: str, *, severity: Severity = Severity.MEDIUM, needs: Iterable[Kind[Any]] = (), enabled: bool = True
+    id: str,
+    *,
+    severity: Severity = Severity.MEDIUM,
+    needs: Iterable[Kind[Any]] = (),
+    enabled: bool = True,
+    asked_by: Callable[[Policy], object] | None = None,
 ) -> Callable[[Judge], Check]:
     """Declare a check.
 
     The function takes a subject, annotated with its type, and optionally the Estate. It returns a Verdict, or None
     where the check does not apply. `needs` names the kinds that it reads beyond those that find its subjects.
+    With `asked_by` the check is only advice, and so `low`, under a policy for which that function is false.
     """
-    return lambda judge: Check(id, judge, severity, tuple(needs), enabled)
+    return lambda judge: Check(id, judge, severity, tuple(needs), enabled, asked_by=asked_by)
 
 
 def needs_of(checks: Iterable[Check]) -> list[Kind[Any]]:

@@ -16,7 +16,9 @@ from auditor.network.psc import HTTPS
 from auditor.policy import Feature
 from auditor.resources.gaps import Unread
 from auditor.resources.names import short
-from auditor.verdict import Status, Verdict, blind, or_blind, worst
+from auditor.verdict import Severity, Status, Verdict, blind, or_blind, worst
+
+ABOUT_THE_LINK = ("hybrid.dns", "hybrid.link", "hybrid.redundancy")
 
 
 class Stage(NamedTuple):
@@ -43,14 +45,25 @@ class Explanation(NamedTuple):
 
 def explain(estate: Estate, checks: Sequence[Check], host_or_endpoint: str) -> Explanation:
     report = audit(estate, checks)
-    on_path = PathFindings(estate, report.findings)
+    findings = [finding for finding in report.findings if finding.severity is not Severity.LOW]
+    on_path = PathFindings(estate, findings)
     endpoint = host_or_endpoint if "/" in host_or_endpoint else endpoint_of_host(host_or_endpoint)
     if endpoint:
-        traces = _endpoint_traces(estate, report, on_path, estate.projects.canonical(endpoint))
+        traces = _endpoint_traces(estate, findings, on_path, estate.projects.canonical(endpoint))
     else:
         host = _host(host_or_endpoint)
-        traces = [Trace(each.name, list(_host_stages(estate, on_path, each, host))) for each in estate.clients.all]
+        traces = [_host_trace(estate, on_path, each, host) for each in estate.clients.all]
+        traces += _stray_traces(estate, findings)
     return Explanation(host_or_endpoint, traces, report)
+
+
+def _stray_traces(estate: Estate, findings: list[Finding]) -> list[Trace]:
+    """The selected services that could not be followed into any network."""
+    followed = {client.service for client in estate.clients.all}
+    strays: dict[str, list[Finding]] = {each.name: [] for each in estate.services.all if each.name not in followed}
+    for finding in findings:
+        strays.get(finding.resource, []).append(finding)
+    return [Trace(f"Cloud Run {short(name)}", _in_path_order(found)) for name, found in strays.items()]
 
 
 def _host(name: str) -> Host:
@@ -58,7 +71,12 @@ def _host(name: str) -> Host:
     return Host(name.replace("*", ANY_LABEL), accepts_private_vip=any(name.endswith(f".{each}") for each in lenient))
 
 
-def _host_stages(estate: Estate, on_path: PathFindings, client: Client, host: Host) -> Iterator[Stage]:
+def _host_trace(estate: Estate, on_path: PathFindings, client: Client, host: Host) -> Trace:
+    findings = [finding for finding in on_path.of(client) if _holds_for_any_target(finding, client)]
+    return Trace(client.name, _in_path_order(findings, *_host_stages(estate, client, host)))
+
+
+def _host_stages(estate: Estate, client: Client, host: Host) -> Iterator[Stage]:
     try:
         resolution = estate.dns.resolve(client.network, host.name)
         yield Stage(Hop.DNS, estate.targets.judge(client.network, host), tuple(map(str, resolution.steps)))
@@ -68,15 +86,18 @@ def _host_stages(estate: Estate, on_path: PathFindings, client: Client, host: Ho
         return
     for site in client.sites:
         yield from (Stage(Hop.ROUTE, verdict) for verdict in estate.path.routing(site, addresses))
-        yield Stage(Hop.FIREWALL, or_blind(estate.path.egress, site, addresses, HTTPS))
-    yield from _in_path_order([finding for finding in on_path.of(client) if _holds_for_any_target(finding, client)])
+        if not client.on_premises:
+            yield Stage(Hop.FIREWALL, or_blind(estate.path.egress, site, addresses, HTTPS))
 
 
 def _holds_for_any_target(finding: Finding, client: Client) -> bool:
-    return finding.resource in (client.resource, client.network) and hop_of(finding.check) in (Hop.PERIMETER, None)
+    if finding.resource == client.service or finding.check in ABOUT_THE_LINK:
+        return True
+    is_own = finding.resource == client.network or finding.resource.startswith("accessPolicies/")
+    return is_own and finding.check != "perimeter.crossing" and hop_of(finding.check) in (Hop.PERIMETER, None)
 
 
-def _endpoint_traces(estate: Estate, report: Report, on_path: PathFindings, name: str) -> list[Trace]:
+def _endpoint_traces(estate: Estate, judged: list[Finding], on_path: PathFindings, name: str) -> list[Trace]:
     try:
         endpoint = estate.endpoints.find(name)
     except Unread as unread:
@@ -85,7 +106,7 @@ def _endpoint_traces(estate: Estate, report: Report, on_path: PathFindings, name
         raise UsageError(f"Endpoint {name} does not exist")
     rules = {rule.resource for rule in estate.psc.serving(endpoint)}
     own = {name, f"projects/{endpoint.project}", *rules}
-    details = {name, endpoint.prediction_host, *(f"{short(rule)} in {endpoint.location}" for rule in rules)}
+    details = {*own, endpoint.prediction_host, *(f"{short(rule)} in {endpoint.location}" for rule in rules)}
 
     def concerns(finding: Finding, client: Client) -> bool:
         return finding.resource in own or finding.detail in details or _holds_for_any_target(finding, client)
@@ -95,11 +116,11 @@ def _endpoint_traces(estate: Estate, report: Report, on_path: PathFindings, name
         findings = list(on_path.of(client))
         if any(finding.resource == name for finding in findings):
             traces.append(Trace(client.name, _in_path_order([each for each in findings if concerns(each, client)])))
-    return traces or [Trace("no client", _in_path_order([each for each in report.findings if each.resource in own]))]
+    return traces or [Trace("no client", _in_path_order([each for each in judged if each.resource in own]))]
 
 
-def _in_path_order(findings: list[Finding]) -> list[Stage]:
+def _in_path_order(findings: list[Finding], *traced: Stage) -> list[Stage]:
     stages = [
         Stage(hop_of(each.check), Verdict(each.status, each.message, each.evidence, each.remedy)) for each in findings
     ]
-    return sorted(dict.fromkeys(stages), key=lambda stage: list(Hop).index(stage.hop) if stage.hop else -1)
+    return sorted(dict.fromkeys([*traced, *stages]), key=lambda stage: list(Hop).index(stage.hop) if stage.hop else -1)

@@ -8,6 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from auditor.errors import UsageError
 from auditor.judging.check import Check
 from auditor.policy import CheckSetting, Policy, matches
+from auditor.verdict import Severity
 from auditor.wording import suggestion
 
 
@@ -52,7 +53,8 @@ def select_checks(policy: Policy, only: Sequence[str] = (), skip: Sequence[str] 
     chosen = []
     for each in installed_checks().values():
         settings = [setting for pattern, setting in policy.checks.items() if matches(each.id, (pattern,))]
-        each = _configured(each, settings)
+        advice = [CheckSetting(severity=Severity.LOW)] if each.asked_by and not each.asked_by(policy) else []
+        each = _configured(each, advice + settings)
         is_wanted = each.id in map(str.lower, only) or (each.enabled and (not only or matches(each.id, tuple(only))))
         if is_wanted and not matches(each.id, tuple(skip)):
             chosen.append(each)

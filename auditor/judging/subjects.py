@@ -12,8 +12,10 @@ from auditor.network.estate import Estate
 from auditor.network.hosts import Host
 from auditor.network.links import endpoint_of_host
 from auditor.network.psc import VertexRule
+from auditor.network.services import Service
 from auditor.network.subject import Subject, Unseen
 from auditor.network.zones import Names
+from auditor.policy import SelectedService
 from auditor.resources import kinds
 from auditor.resources.compute import Subnet
 from auditor.resources.gaps import Gap, Unread
@@ -31,6 +33,26 @@ def rule_gaps(estate: Estate) -> list[Gap]:
 @finds(Endpoint, kinds.FOR_RULES, endpoint_gaps)
 def endpoints(estate: Estate) -> list[Endpoint]:
     return estate.psc.endpoints
+
+
+@dataclass(frozen=True, eq=False)
+class ServingProject(Subject):
+    """A project in scope, with its endpoints."""
+
+    id: str
+    endpoints: list[Endpoint]
+
+    @property
+    def resource(self) -> str:
+        return f"projects/{self.id}"
+
+
+@finds(ServingProject, kinds.FOR_ENDPOINTS, endpoint_gaps)
+def serving_projects(estate: Estate) -> Iterator[ServingProject]:
+    grouped = defaultdict(list)
+    for endpoint in estate.endpoints.in_scope:
+        grouped[endpoint.project].append(endpoint)
+    return (ServingProject(id, found) for id, found in grouped.items() if id in estate.projects.in_scope)
 
 
 @finds(VertexRule, kinds.FOR_RULES, rule_gaps)
@@ -56,8 +78,45 @@ def _placed(estate: Estate) -> Iterator[Client | Unseen]:
 
 @finds(Site, kinds.FOR_CLIENTS, rule_gaps)
 def sites(estate: Estate) -> Iterator[Site | Unseen]:
+    """The clients inside a VPC, in each of their regions."""
     for client in _placed(estate):
-        yield from client.sites if isinstance(client, Client) else [client]
+        if isinstance(client, Unseen):
+            yield client
+        elif not client.on_premises:
+            yield from client.sites
+
+
+@dataclass(frozen=True, eq=False)
+class Landing(Site):
+    """An on-premises client, in the region where its link lands."""
+
+
+@finds(Landing, kinds.FOR_CLIENTS, lambda _: ())
+def landings(estate: Estate) -> Iterator[Landing]:
+    return (Landing(client, region) for client in estate.clients.all if client.on_premises for region in client.regions)
+
+
+@finds(Service, kinds.FOR_SERVICES, lambda estate: estate.services.gaps)
+def services(estate: Estate) -> list[Service]:
+    return estate.services.all
+
+
+@dataclass(frozen=True, eq=False)
+class Selector(Subject):
+    """An entry of the policy's `run.services`."""
+
+    number: int
+    entry: SelectedService
+
+    @property
+    def resource(self) -> str:
+        return f"run.services[{self.number}]"
+
+
+@finds(Selector, kinds.FOR_SERVICES, lambda _: ())
+def selectors(estate: Estate) -> list[Selector]:
+    entries = estate.policy.run.services if estate.projects.in_scope else ()
+    return [Selector(number, entry) for number, entry in enumerate(entries)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +186,7 @@ def client_subnets(estate: Estate) -> Iterator[ClientSubnet | Unseen]:
         try:
             if isinstance(site, Unseen):
                 yield site
-            else:
+            elif not site.client.connector:
                 yield from (ClientSubnet(site.client.network, subnet) for subnet in estate.path.subnets(site))
         except Unread as unread:
             yield Unseen(unread.gap, site.resource, site.client_name)
@@ -145,10 +204,15 @@ class Connection(OfClient):
         return f"{short(self.rule.resource)} in {self.rule.region}"
 
 
-@finds(Connection, kinds.FOR_CLIENTS, rule_gaps)
-def connections(estate: Estate) -> Iterator[Connection]:
+@finds(Connection, (*kinds.FOR_CLIENTS, *kinds.FOR_HUBS), rule_gaps)
+def connections(estate: Estate) -> Iterator[Connection | Unseen]:
     for client in estate.clients.all:
-        for rule in estate.clients.rules_of(client):
+        try:
+            expected = estate.clients.rules_of(client)
+        except Unread as unread:
+            yield Unseen(unread.gap, client.network, client.name)
+            continue
+        for rule in expected:
             # A discovered client is wherever its rules are; a declared one is in its one region.
             site = Site(client, rule.region) if rule.region in client.regions else client.sites[0]
             yield Connection(client, site, rule)

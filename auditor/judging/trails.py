@@ -27,11 +27,13 @@ HOP_OF_FAMILY = {
     "dns": Hop.DNS,
     "route": Hop.ROUTE,
     "subnet": Hop.ROUTE,
+    "hybrid": Hop.ROUTE,
     "firewall": Hop.FIREWALL,
     "psc": Hop.PSC,
     "vertex": Hop.ENDPOINT,
     "perimeter": Hop.PERIMETER,
 }
+HOP_OF_CHECK = {"run.vpc-egress": Hop.ROUTE, "frontend.endpoint": Hop.ENDPOINT}
 
 
 class HopState(Struct, frozen=True, gc=False):
@@ -55,7 +57,7 @@ class Trail(Struct, frozen=True):
 
 
 def hop_of(check: str) -> Hop | None:
-    return HOP_OF_FAMILY.get(check.partition(".")[0])
+    return HOP_OF_CHECK.get(check) or HOP_OF_FAMILY.get(check.partition(".")[0])
 
 
 class PathFindings:
@@ -64,22 +66,30 @@ class PathFindings:
     def __init__(self, estate: Estate, findings: Iterable[Finding]) -> None:
         self._estate = estate
         self._by_subject: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+        self._perimeter_of: dict[str, str] = {}
         for finding in findings:
             self._by_subject[finding.resource, finding.client].append(finding)
+            if finding.check == "perimeter.membership" and finding.status is Status.PASS:
+                self._perimeter_of[finding.resource] = finding.evidence[0]
         self._endpoints_in = defaultdict(list)
         for endpoint in estate.psc.endpoints:
             self._endpoints_in[endpoint.project].append(endpoint)
 
     def of(self, client: Client) -> Iterator[Finding]:
-        for resource in dict.fromkeys(self._resources(client)):
+        resources = dict.fromkeys(self._resources(client))
+        perimeters = dict.fromkeys(self._perimeter_of[each] for each in resources if each in self._perimeter_of)
+        for resource in resources | perimeters:
             yield from self._by_subject.get((resource, client.name), ())
             yield from self._by_subject.get((resource, ""), ())
 
     def _resources(self, client: Client) -> Iterator[str]:
         yield from (client.resource, client.network)
         with suppress(Unread):  # the client's own findings then say so
-            yield from (subnet.name for site in client.sites for subnet in self._estate.path.subnets(site))
-        rules = self._estate.clients.rules_of(client)
+            sites = () if client.connector else client.sites
+            yield from (subnet.name for site in sites for subnet in self._estate.path.subnets(site))
+        rules = []
+        with suppress(Unread):
+            rules = self._estate.clients.rules_of(client)
         yield from (rule.resource for rule in rules)
         endpoints = [endpoint for rule in rules for endpoint in rule.endpoints]
         if client.endpoints is None:

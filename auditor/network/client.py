@@ -5,6 +5,7 @@ from functools import cached_property
 
 from auditor.network.identity import Identity
 from auditor.network.subject import Subject
+from auditor.resources.compute import Subnet
 from auditor.resources.gaps import Gap
 from auditor.resources.names import short
 
@@ -29,6 +30,14 @@ class Client(Subject):
     """Whether it is known to call Vertex AI, rather than merely owned by a project that does."""
     gap: Gap | None = None
     """The failed read that left its regions unknown."""
+    on_premises: bool = False
+    """Whether it calls over a link that lands in its region. No subnet, route or firewall of the VPC applies then."""
+    service: str = ""
+    """The Cloud Run service that it is."""
+    connector: str = ""
+    """The Serverless VPC Access connector that it sends through, which needs no Private Google Access."""
+    hidden_subnet: Subnet | None = None
+    """The range of a connector that was given no subnet. No list of subnets shows it."""
 
     @cached_property
     def name(self) -> str:
@@ -40,7 +49,7 @@ class Client(Subject):
 
     @property
     def resource(self) -> str:
-        return self.network
+        return self.service or self.network
 
     @property
     def client_name(self) -> str:

@@ -1,4 +1,8 @@
-"""Works out who the clients are: those that the policy declares, or else the networks that have to do with Vertex."""
+"""Works out who the clients are.
+
+They are those that the policy declares, or else the networks that have to do with Vertex; and each selected Cloud Run
+service that sends into a VPC.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,6 +15,7 @@ from auditor.network.identity import Identity
 from auditor.network.networks import Networks
 from auditor.network.projects import Projects
 from auditor.network.psc import Psc, VertexRule
+from auditor.network.services import Services
 from auditor.policy import DeclaredClient, Policy
 from auditor.resources import kinds
 from auditor.resources.gaps import Gap, Unread
@@ -21,11 +26,18 @@ from auditor.resources.vertex import BEYOND_A_REGION
 
 class Clients:
     def __init__(
-        self, snapshot: Snapshot, policy: Policy, projects: Projects, endpoints: Endpoints, psc: Psc, networks: Networks
+        self,
+        snapshot: Snapshot,
+        policy: Policy,
+        projects: Projects,
+        endpoints: Endpoints,
+        psc: Psc,
+        networks: Networks,
+        services: Services,
     ) -> None:
         self._snapshot, self._projects, self._endpoints = snapshot, projects, endpoints
         self._psc, self._networks = psc, networks
-        self.gaps: list[Gap] = []
+        self.gaps: list[Gap] = list(services.gaps)
         """The failed reads that may be hiding clients."""
         self.owners: set[str] = set()
         """The projects whose list of networks matters."""
@@ -33,16 +45,25 @@ class Clients:
         self._discovered: dict[str, Client] = {}
         declared = {client.name: client for client in self._declared(policy.clients)}
         self.all = list(declared.values()) if policy.clients else self._discover()
+        for service in (each for each in services.all if each.has_vpc_egress):
+            with self._noting_gaps():
+                self.all.append(services.client_of(service))
         self.networks = {client.network for client in self.all}
         self.owners.update(map(project_of, self.networks))
 
     def rules_of(self, client: Client) -> list[VertexRule]:
-        """The rules that the client is expected to reach."""
+        """The rules that the client is expected to reach. Raises Unread where a hub that may bring one was not read."""
         if client.endpoints is None:
             return self._psc.in_network.get(client.network, [])
         listed = (self._endpoints.by_name[name] for name in client.endpoints if name in self._endpoints.by_name)
-        serving = (rule for endpoint in listed for rule in self._psc.serving(endpoint))
-        return list(dict.fromkeys(rule for rule in serving if rule.network == client.network))
+        return list(dict.fromkeys(rule for endpoint in listed for rule in self._psc.ways(client.network, endpoint)))
+
+    def way_to(self, client: Client, endpoint: Endpoint) -> VertexRule | None:
+        """A rule, of any status, that leads the client to a PSC endpoint. Raises Unread unless None is certain."""
+        if ways := self._psc.ways(client.network, endpoint):
+            return ways[0]
+        self._psc.require_all_rules(endpoint)
+        return None
 
     @contextmanager
     def _noting_gaps(self) -> Iterator[None]:
@@ -55,10 +76,14 @@ class Clients:
         for each in declarations:
             identity = Identity(frozenset(each.tags), frozenset(each.secure_tags), each.service_account)
             endpoints = each.endpoints and tuple(map(self._projects.canonical, each.endpoints))
-            label = ", ".join(filter(None, [each.region, each.subnet and f"subnet {each.subnet}", str(identity)]))
+            place = f"on-premises through {each.region}" if each.on_premises else each.region
+            label = ", ".join(filter(None, [place, each.subnet and f"subnet {each.subnet}", str(identity)]))
             calls = {each.region, *map(region_of, endpoints or ())}
             network = self._projects.canonical(each.network)
-            yield Client(network, label, identity, each.subnet, endpoints, {each.region}, calls, {project_of(network)})
+            regions, projects = {each.region}, {project_of(network)}
+            yield Client(
+                network, label, identity, each.subnet, endpoints, regions, calls, projects, on_premises=each.on_premises
+            )
 
     def _discover(self) -> list[Client]:
         by_project: dict[str, list[Endpoint]] = {name: [] for name in self._projects.named & self._projects.in_scope}

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from auditor.network.access import Access
 from auditor.network.clients import Clients
 from auditor.network.endpoints import Endpoints
+from auditor.network.frontends import Frontends
 from auditor.network.links import Links, SeenLink
 from auditor.network.networks import Networks
 from auditor.network.path import Path
@@ -13,6 +15,7 @@ from auditor.network.perimeters import Perimeters
 from auditor.network.projects import Projects
 from auditor.network.psc import Psc
 from auditor.network.resolver import Resolver
+from auditor.network.services import Services
 from auditor.network.targets import ApiTargets
 from auditor.policy import Policy
 from auditor.resources.snapshot import Snapshot
@@ -54,7 +57,17 @@ class Estate:
 
     @cached_property
     def clients(self) -> Clients:
-        return Clients(self.snapshot, self.policy, self.projects, self.endpoints, self.psc, self.networks)
+        return Clients(
+            self.snapshot, self.policy, self.projects, self.endpoints, self.psc, self.networks, self.services
+        )
+
+    @cached_property
+    def services(self) -> Services:
+        return Services(self.snapshot, self.policy, self.projects)
+
+    @cached_property
+    def frontends(self) -> Frontends:
+        return Frontends(self.snapshot)
 
     @cached_property
     def path(self) -> Path:
@@ -63,3 +76,7 @@ class Estate:
     @cached_property
     def perimeters(self) -> Perimeters:
         return Perimeters(self.snapshot, self.projects)
+
+    @cached_property
+    def access(self) -> Access:
+        return Access(self.snapshot)

@@ -6,6 +6,7 @@ from functools import reduce
 from msgspec import structs
 
 from auditor.network.addresses import VIP_ADDRESSES, as_ranges
+from auditor.network.advertising import advertised_verdict
 from auditor.network.client import Client, Site
 from auditor.network.endpoints import Endpoints
 from auditor.network.firewall import DENY, Firewall, Packet, Sender
@@ -16,7 +17,7 @@ from auditor.network.routes import RouteTable, routers_of
 from auditor.network.targets import ApiTargets
 from auditor.policy import Policy
 from auditor.resources import kinds
-from auditor.resources.compute import Nat, Subnet
+from auditor.resources.compute import Nat, Router, Subnet
 from auditor.resources.gaps import Reason, Unread
 from auditor.resources.names import leaf, short
 from auditor.resources.snapshot import Snapshot
@@ -51,6 +52,8 @@ class Path:
 
     def subnets(self, site: Site) -> list[Subnet]:
         client = site.client
+        if client.on_premises or client.hidden_subnet:
+            return [client.hidden_subnet] if client.hidden_subnet else []
         subnets = self._networks.workload_subnets(client.network, site.region)
         chosen = [subnet for subnet in subnets if leaf(subnet.name) == client.subnet] if client.subnet else subnets
         if client.subnet and not chosen:
@@ -60,7 +63,11 @@ class Path:
 
     def routing(self, site: Site, addresses: frozenset[str]) -> Iterator[Verdict]:
         """What it takes, firewall apart, for a client's traffic to arrive at a Google API's addresses."""
-        yield or_blind(self._every_subnet_has_access, site)
+        if site.client.on_premises:
+            yield or_blind(self.advertised, site, addresses)
+            return
+        if not site.client.connector:
+            yield or_blind(self._every_subnet_has_access, site)
         if addresses & VIP_ADDRESSES:
             yield or_blind(self.route, site, addresses & VIP_ADDRESSES)
 
@@ -79,6 +86,16 @@ class Path:
                 )
         return failed(f"Subnet {short(name)} has neither Private Google Access nor Cloud NAT.", name)
 
+    def link_routers(self, site: Site) -> list[Router]:
+        """The routers that speak BGP where an on-premises client's link lands."""
+        return [router for router in routers_of(self._snapshot, site.client.network, site.region) if router.sessions]
+
+    def advertised(self, site: Site, addresses: Iterable[str], *, is_in_subnet: bool = False) -> Verdict:
+        if routers := self.link_routers(site):
+            return advertised_verdict(routers, addresses, is_in_subnet=is_in_subnet)
+        message = f"No Cloud Router speaks BGP in {site.region}, and static routes on-premises cannot be seen."
+        return unknown(message, site.client.network, remedy="Give the client the region where its link lands.")
+
     def route(self, site: Site, addresses: Iterable[str]) -> Verdict:
         table = self._networks.routes(site.client.network, site.region)
         ordered = sorted(addresses)
@@ -87,6 +104,8 @@ class Path:
         )
 
     def egress(self, site: Site, addresses: Iterable[str], port: int) -> Verdict:
+        if site.client.on_premises:
+            return passed("No VPC firewall applies to traffic from on-premises.", site.client.network)
         firewall = self._networks.firewall(site.client.network, site.region)
         ordered = sorted(addresses)
         rules = (rule for address in ordered for rule in firewall.rules_about(address) if rule.action != DENY)

@@ -24,15 +24,23 @@ class Listing(NamedTuple):
     enforced: dict[str, list[Perimeter]]
     dry_run: dict[str, list[Perimeter]]
     bridges: dict[str, list[Perimeter]]
+    committed: dict[str, list[Perimeter]]
 
 
 class Perimeters:
     def __init__(self, snapshot: Snapshot, projects: Projects) -> None:
         self._snapshot, self._projects = snapshot, projects
+        self._enforced: dict[str, list[Membership]] = {}
 
     def enforced(self, resource: str) -> list[Membership]:
         """The regular perimeters that protect a project or network; the API allows at most one."""
-        return self._nearest(resource, "enforced")
+        if resource not in self._enforced:
+            self._enforced[resource] = self._nearest(resource, "enforced")
+        return self._enforced[resource]
+
+    def committed(self, resource: str) -> list[Membership]:
+        """Those that would protect it if every dry run were committed."""
+        return self._nearest(resource, "committed")
 
     def dry_run(self, resource: str) -> list[Membership]:
         return self._nearest(resource, "dry_run")
@@ -40,12 +48,21 @@ class Perimeters:
     def bridges(self, resource: str) -> list[Membership]:
         return self._nearest(resource, "bridges")
 
+    def lineage(self, resource: str) -> list[str]:
+        """The names under which a perimeter may list a project or network, nearest first."""
+        project = self._projects.get(project_of(resource))
+        return [*[resource] * ("/networks/" in resource), project.name, *self._projects.ancestry(project.project_id)]
+
+    def require_all(self, resource: str) -> None:
+        """Raise Unread unless every access policy that can govern it was read."""
+        if gap := self._listings(self.lineage(resource))[1]:
+            raise Unread(gap)
+
     def _nearest(self, resource: str, mode: str) -> list[Membership]:
         """The nearest explicit assignment wins: the network, then its project, then each folder above."""
-        project = self._projects.get(project_of(resource))
-        ancestry = self._projects.ancestry(project.project_id)
-        listings, gap = self._listings([project.name, *ancestry])
-        for name in (*[resource] * ("/networks/" in resource), project.name, *ancestry):
+        lineage = self.lineage(resource)
+        listings, gap = self._listings(lineage)
+        for name in lineage:
             if gap and name.startswith("folders/"):
                 break  # a policy that we could not read may hold a nearer assignment
             if found := [each for listing in listings for each in getattr(listing, mode).get(name, ())]:
@@ -69,10 +86,12 @@ class Perimeters:
 
 
 def _listing(perimeters: Sequence[Perimeter]) -> Listing:
-    listing = Listing(defaultdict(list), defaultdict(list), defaultdict(list))
+    listing = Listing(defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list))
     for perimeter in perimeters:
         for resource in set(perimeter.status.resources):
             (listing.enforced if perimeter.is_regular else listing.bridges)[relative(resource)].append(perimeter)
         for resource in set(perimeter.spec.resources) if perimeter.is_regular else ():
             listing.dry_run[relative(resource)].append(perimeter)
+        for resource in set(perimeter.committed.resources) if perimeter.is_regular else ():
+            listing.committed[relative(resource)].append(perimeter)
     return listing

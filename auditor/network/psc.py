@@ -1,18 +1,20 @@
 """Private Service Connect rules, joined to the Vertex AI endpoints that they serve."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
 from auditor.network.endpoints import Endpoint, Endpoints, Exposure, is_index, looks_like_vertex, single_kind
+from auditor.network.hubs import Hubs
 from auditor.network.links import ACCEPTED, CLOSED, Link, Links
 from auditor.network.projects import Projects
 from auditor.network.subject import Subject
 from auditor.resources import kinds
 from auditor.resources.compute import ForwardingRule
-from auditor.resources.gaps import Gap
+from auditor.resources.gaps import Gap, Unread
 from auditor.resources.names import leaf, project_of
 from auditor.resources.snapshot import Snapshot
+from auditor.verdict import Status
 
 HTTPS, VECTOR_SEARCH = 443, 10000
 
@@ -63,6 +65,7 @@ class VertexRule(Subject):
 class Psc:
     def __init__(self, snapshot: Snapshot, projects: Projects, endpoints: Endpoints, links: Links) -> None:
         self._snapshot, self._projects, self._endpoints = snapshot, projects, endpoints
+        self.hubs = Hubs(snapshot, projects)
         self.consumers = [
             VertexRule(rule, links.of(rule))
             for _, rule in snapshot.all_seen(kinds.FORWARDING_RULES)
@@ -77,6 +80,24 @@ class Psc:
 
     def serving(self, endpoint: Endpoint) -> list[VertexRule]:
         return self._serving.get(endpoint.name, [])
+
+    def reaches(self, network: str, rule: VertexRule) -> bool:
+        """Whether the rule is in the network, or a hub propagates it there. Raises Unread where that is not known."""
+        if rule.network == network:
+            return True
+        verdict = self.hubs.propagation(network, rule.api)
+        return verdict is not None and verdict.status is Status.PASS
+
+    def ways(self, network: str, endpoint: Endpoint) -> list[VertexRule]:
+        """The network's own rules for the endpoint; with none, those that a hub brings it. Their status may be any."""
+        serving = self.serving(endpoint)
+        own = [rule for rule in serving if rule.network == network]
+        return own or [rule for rule in serving if self.reaches(network, rule)]
+
+    @cached_property
+    def connections(self) -> Counter[str]:
+        """How many rules were seen on each attachment."""
+        return Counter(rule.attachment for rule in self.consumers if rule.status != CLOSED)
 
     @cached_property
     def rules(self) -> list[VertexRule]:
@@ -124,6 +145,16 @@ class Psc:
             self._snapshot.items(kinds.FORWARDING_RULES, f"projects/{project}", endpoint.location)
         if endpoint.needs_second_look:
             self._snapshot.require([(single_kind(endpoint.name), endpoint.name)])
+
+    def require_all_links(self, endpoint: Endpoint) -> None:
+        """Raise Unread if a failed read may be hiding the evidence that ties some rule to the endpoint."""
+        for project in sorted(endpoint.allowlist):
+            if gap := self._link_gaps.get((project, endpoint.location)):
+                raise Unread(gap)
+
+    @cached_property
+    def _link_gaps(self) -> dict[tuple[str, str], Gap]:
+        return {(rule.project, rule.region): rule.link.gap for rule in self._vertex if rule.link.gap}
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -120,15 +120,32 @@ class BgpPeer(Advertiser, frozen=True):
     enable: str = "TRUE"
 
 
+class RouterInterface(Shape, frozen=True):
+    name: str = ""
+    linked_vpn_tunnel: Ref | None = None
+    linked_interconnect_attachment: Ref | None = None
+
+
 class Router(Resource, frozen=True):
     network: Ref
     nats: tuple[Nat, ...] = ()
     bgp: Advertiser = Advertiser()
     bgp_peers: tuple[BgpPeer, ...] = ()
+    interfaces: tuple[RouterInterface, ...] = ()
+
+    @property
+    def sessions(self) -> list[BgpPeer]:
+        return [peer for peer in self.bgp_peers if peer.enable != "FALSE"]
+
+
+class PeerStatus(Shape, frozen=True):
+    name: str = ""
+    status: str = "UNKNOWN"
 
 
 class RouterState(Shape, frozen=True):
     best_routes: tuple[Route, ...] = ()
+    bgp_peer_status: tuple[PeerStatus, ...] = ()
 
 
 class RouterStatus(Shape, frozen=True):
@@ -153,3 +170,29 @@ class Address(Resource, frozen=True):
     address: str = ""
     subnetwork: Ref | None = None
     users: tuple[Ref, ...] = ()
+
+
+class ServerlessTarget(Shape, frozen=True):
+    service: str = ""
+    url_mask: str = ""
+
+
+class PscData(Shape, frozen=True):
+    psc_connection_status: str = ""
+
+
+class EndpointGroup(Resource, frozen=True):
+    """A network endpoint group."""
+
+    psc_target_service: str = ""
+    psc_data: PscData = PscData()
+    cloud_run: ServerlessTarget = ServerlessTarget()
+
+
+class Backend(Shape, frozen=True):
+    group: Ref | None = None
+
+
+class BackendService(Resource, frozen=True):
+    load_balancing_scheme: str = "EXTERNAL"
+    backends: tuple[Backend, ...] = ()

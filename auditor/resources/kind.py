@@ -33,6 +33,17 @@ class Per(Enum):
     RESPONSE_POLICY = auto()
     ORGANIZATION = auto()
     ACCESS_POLICY = auto()
+    LEVEL_POLICY = auto()
+    """Each access policy that holds a level which some perimeter refers to."""
+    MODEL = auto()
+    RUN_PROJECT = auto()
+    """Each project in scope, once the policy selects Cloud Run services."""
+    CONNECTOR = auto()
+    METRIC = auto()
+    FRONTEND_PROJECT = auto()
+    """Each project that could put a load balancer in front of an endpoint or a selected service."""
+    BALANCER_PROJECT = auto()
+    """Each of those that was seen to have a network endpoint group for one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +63,8 @@ class Kind(Generic[T]):
     page_parameter: str = "pageToken"
     optional_api: bool = False
     """Whether a project that has this API turned off simply has none of these."""
+    only_when: str = ""
+    """What calls for a kind that most audits never read, and so need no permission for."""
 
     def gap(self, scope: str, reason: Reason, cause: str) -> Gap:
         return Gap(self.name, scope, reason, cause)

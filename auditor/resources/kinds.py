@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from auditor.resources import compute, dns, firewall, hierarchy, perimeter, vertex
+from auditor.resources import compute, connectivity, dns, firewall, hierarchy, perimeter, run, vertex
 from auditor.resources.kind import Kind, Per, T
 from auditor.resources.names import COMPUTE_URL
 
@@ -40,6 +40,15 @@ def optional(kind: Kind[T]) -> Kind[T]:
     return replace(kind, optional_api=True)
 
 
+def only_when(condition: str, kind: Kind[T]) -> Kind[T]:
+    return replace(kind, only_when=condition)
+
+
+def named_kind(name: str, shape: type[T], permission: str, role: str, per: Per = Per.DEMAND) -> Kind[T]:
+    """One resource, read by its name."""
+    return Kind(name, shape, permission.partition(".")[0], "/v1/{scope}", permission, f"roles/{role}", per=per)
+
+
 FOLDERS = hierarchy_kind(
     "folders", hierarchy.Folder, "/v3/folders?parent={scope}&pageSize=1000", "folders.list", Per.CONTAINER, "folders"
 )
@@ -62,6 +71,7 @@ ENDPOINTS = optional(vertex_kind("endpoints", vertex.VertexEndpoint, "endpoints.
 INDEX_ENDPOINTS = optional(vertex_kind("index-endpoints", vertex.VertexEndpoint, "indexEndpoints.list", Per.LOCATION))
 ENDPOINT = vertex_kind("endpoint", vertex.VertexEndpoint, "endpoints.get", Per.ENDPOINT)
 INDEX_ENDPOINT = vertex_kind("index-endpoint", vertex.VertexEndpoint, "indexEndpoints.get", Per.INDEX_ENDPOINT)
+MODEL = only_when("the policy has `vertex.images`", vertex_kind("model", vertex.Model, "models.get", Per.MODEL))
 
 FORWARDING_RULES = optional(
     compute_kind(
@@ -111,6 +121,72 @@ FIREWALLS = compute_kind(
     "networks.getRegionEffectiveFirewalls",
     Per.SITE,
 )
+ENDPOINT_GROUPS = optional(
+    compute_kind(
+        "network-endpoint-groups",
+        compute.EndpointGroup,
+        "{scope}/aggregated/networkEndpointGroups",
+        "networkEndpointGroups.list",
+        Per.FRONTEND_PROJECT,
+    )
+)
+BACKEND_SERVICES = only_when(
+    "a network endpoint group leads to an endpoint or a selected service",
+    compute_kind(
+        "backend-services",
+        compute.BackendService,
+        "{scope}/aggregated/backendServices",
+        "backendServices.list",
+        Per.BALANCER_PROJECT,
+    ),
+)
+
+_ACROSS_NETWORKS = "a client relies on a rule in another network"
+SPOKES = Kind(
+    "spokes",
+    connectivity.Spoke,
+    "networkconnectivity",
+    "/v1/{scope}/locations/global/spokes",
+    "networkconnectivity.spokes.list",
+    "roles/networkconnectivity.hubViewer",
+    "spokes",
+    optional_api=True,
+    only_when=_ACROSS_NETWORKS,
+)
+HUB = only_when(
+    _ACROSS_NETWORKS,
+    named_kind("hub", connectivity.Hub, "networkconnectivity.hubs.get", "networkconnectivity.hubViewer"),
+)
+
+SERVICES = Kind(
+    "run-services",
+    run.RunService,
+    "run",
+    "/v1/{scope}/locations/-/services",
+    "run.services.list",
+    "roles/run.viewer",
+    "items",
+    Per.RUN_PROJECT,
+    page_parameter="continue",
+    optional_api=True,
+    only_when="the policy has `run.services`",
+)
+SERVICE = named_kind("run-service", run.RunService, "run.services.get", "run.viewer")
+"""Holds what --service-yaml gave. No check needs it read."""
+CONNECTOR = only_when(
+    "a selected service uses a connector",
+    named_kind("vpc-connector", run.Connector, "vpcaccess.connectors.get", "vpcaccess.viewer", Per.CONNECTOR),
+)
+METRIC = Kind(
+    "metric",
+    run.Metric,
+    "monitoring",
+    "/v3/{scope}",
+    "monitoring.metricDescriptors.get",
+    "roles/monitoring.viewer",
+    per=Per.METRIC,
+    only_when="a selected service has a `token_metric`",
+)
 
 ZONES = optional(dns_kind("dns-zones", dns.ManagedZone, "managedZones", "managedZones", Per.DNS_PROJECT))
 RECORDS = dns_kind("dns-records", dns.RecordSet, "rrsets", "resourceRecordSets", Per.ZONE)
@@ -136,11 +212,25 @@ PERIMETERS = access_kind(
     "servicePerimeters",
     Per.ACCESS_POLICY,
 )
+ACCESS_LEVELS = only_when(
+    "a perimeter refers to an access level",
+    access_kind(
+        "access-levels",
+        perimeter.AccessLevel,
+        "/v1/{scope}/accessLevels",
+        "accessLevels",
+        "accessLevels",
+        Per.LEVEL_POLICY,
+    ),
+)
 
 # The kinds that each model draws on.
 FOR_ENDPOINTS = (FOLDERS, PROJECTS, PROJECT, LOCATIONS, ENDPOINTS, INDEX_ENDPOINTS, ENDPOINT, INDEX_ENDPOINT)
 FOR_RULES = (*FOR_ENDPOINTS, FORWARDING_RULES)
-FOR_CLIENTS = (*FOR_RULES, NETWORKS, SHARED_VPC_HOST, SUBNETS)
+FOR_CLIENTS = (*FOR_RULES, NETWORKS, SHARED_VPC_HOST, SUBNETS, SERVICES, CONNECTOR)
+FOR_SERVICES = (FOLDERS, PROJECTS, PROJECT, SERVICES)
+FOR_HUBS = (SPOKES, HUB)
+FOR_FRONTENDS = (ENDPOINT_GROUPS, BACKEND_SERVICES)
 FOR_DNS = (ZONES, RECORDS, SERVER_POLICIES, RESPONSE_POLICIES, RESPONSE_RULES)
 FOR_ROUTES = (ROUTES, ROUTERS, ROUTER_STATUS, PEERING_ROUTES, POLICY_BASED_ROUTES)
 FOR_PERIMETERS = (ANCESTRY, ACCESS_POLICIES, PERIMETERS)

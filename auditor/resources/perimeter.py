@@ -16,10 +16,59 @@ class AccessibleServices(Shape, frozen=True):
     allowed_service_patterns: tuple[dict[str, Any], ...] = ()
 
 
+class Source(Shape, frozen=True):
+    access_level: str = ""
+    resource: str = ""
+    psc_endpoint: dict[str, Any] | None = None
+
+
+class Origin(Shape, frozen=True):
+    """The "from" half of an ingress or egress rule."""
+
+    identity_type: str = ""
+    identities: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    source_restriction: str = ""
+
+
+class Operation(Shape, frozen=True):
+    service_name: str = ""
+
+
+class Reach(Shape, frozen=True):
+    """The "to" half."""
+
+    resources: tuple[str, ...] = ()
+    operations: tuple[Operation, ...] = ()
+    roles: tuple[str, ...] = ()
+
+
+class IngressPolicy(Shape, frozen=True):
+    title: str = ""
+    ingress_from: Origin = Origin()
+    ingress_to: Reach = Reach()
+
+
+class EgressPolicy(Shape, frozen=True):
+    title: str = ""
+    egress_from: Origin = Origin()
+    egress_to: Reach = Reach()
+
+
 class PerimeterConfig(Shape, frozen=True):
     resources: tuple[str, ...] = ()
     restricted_services: tuple[str, ...] = ()
     vpc_accessible_services: AccessibleServices = AccessibleServices()
+    access_levels: tuple[str, ...] = ()
+    ingress_policies: tuple[IngressPolicy, ...] = ()
+    egress_policies: tuple[EgressPolicy, ...] = ()
+
+    @property
+    def levels(self) -> set[str]:
+        """Every access level that it refers to."""
+        ingress = (source for rule in self.ingress_policies for source in rule.ingress_from.sources)
+        egress = (source for rule in self.egress_policies for source in rule.egress_from.sources)
+        return {*self.access_levels, *(source.access_level for source in (*ingress, *egress))} - {"", "*"}
 
 
 class Perimeter(Shape, frozen=True):
@@ -32,3 +81,36 @@ class Perimeter(Shape, frozen=True):
     @property
     def is_regular(self) -> bool:
         return self.perimeter_type == "PERIMETER_TYPE_REGULAR"
+
+    @property
+    def committed(self) -> PerimeterConfig:
+        """What would be enforced if the dry run were committed."""
+        return self.spec if self.use_explicit_dry_run_spec else self.status
+
+
+class VpcSubnetwork(Shape, frozen=True):
+    network: str = ""
+
+
+class VpcSource(Shape, frozen=True):
+    vpc_subnetwork: VpcSubnetwork = VpcSubnetwork()
+
+
+class Condition(Shape, frozen=True):
+    ip_subnetworks: tuple[str, ...] = ()
+    vpc_network_sources: tuple[VpcSource, ...] = ()
+    members: tuple[str, ...] = ()
+    regions: tuple[str, ...] = ()
+    device_policy: dict[str, Any] | None = None
+    required_access_levels: tuple[str, ...] = ()
+    negate: bool = False
+
+
+class BasicLevel(Shape, frozen=True):
+    conditions: tuple[Condition, ...] = ()
+    combining_function: str = "AND"
+
+
+class AccessLevel(Shape, frozen=True):
+    name: str
+    basic: BasicLevel | None = None

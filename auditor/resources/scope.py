@@ -2,6 +2,8 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from auditor.resources.names import leaf
+
 
 class Scope(Struct, frozen=True, omit_defaults=True):
     """What the user asked to have audited."""
@@ -14,6 +16,8 @@ class Scope(Struct, frozen=True, omit_defaults=True):
     networks: tuple[str, ...] = ()
     dns_projects: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    services: tuple[str, ...] = ()
+    """The Cloud Run services that --service-yaml gave."""
 
     def excludes(self, project: str) -> bool:
         return any(fnmatchcase(project, pattern) for pattern in self.exclude)
@@ -23,4 +27,8 @@ class Scope(Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         projects = [f"projects/{project}" for project in self.projects]
-        return self.container or self.endpoint or ", ".join(projects)
+        return (
+            self.container
+            or self.endpoint
+            or ", ".join(projects or (f"service {leaf(each)}" for each in self.services))
+        )

@@ -1,5 +1,7 @@
 """Vertex AI's shapes and locations."""
 
+from typing import Any
+
 from msgspec import field
 
 from auditor.resources.names import Ref
@@ -61,12 +63,46 @@ class PrivateEndpoints(Shape, frozen=True):
     service_attachment: Ref | None = None
 
 
+class Machine(Shape, frozen=True):
+    machine_type: str = ""
+    accelerator_type: str = "ACCELERATOR_TYPE_UNSPECIFIED"
+
+
+class Replicas(Shape, frozen=True):
+    min_replica_count: int = 0
+    machine_spec: Machine = Machine()
+
+
 class Deployment(Shape, frozen=True):
     """A deployed model or a deployed index."""
 
     id: str = ""
     private_endpoints: PrivateEndpoints = PrivateEndpoints()
     psc_automation_configs: tuple[Automation, ...] = ()
+    model: str = ""
+    model_version_id: str = ""
+    dedicated_resources: Replicas | None = None
+    automatic_resources: Replicas | None = None
+    shared_resources: str = ""
+    explanation_spec: dict[str, Any] | None = None
+    disable_explanations: bool = False
+
+    @property
+    def model_version(self) -> str:
+        """The name of the very version that is deployed, whatever alias it was deployed under."""
+        return f"{self.model.partition('@')[0]}@{self.model_version_id}" if self.model_version_id else self.model
+
+
+class ServingContainer(Shape, frozen=True):
+    image_uri: str = ""
+
+
+class Model(Shape, frozen=True):
+    container_spec: ServingContainer = ServingContainer()
+
+
+class RequestLogging(Shape, frozen=True):
+    enabled: bool = False
 
 
 class Encryption(Shape, frozen=True):
@@ -86,6 +122,7 @@ class VertexEndpoint(Shape, frozen=True):
     deployed_indexes: tuple[Deployment, ...] = ()
     traffic_split: dict[str, int] = field(default_factory=dict)
     encryption_spec: Encryption = Encryption()
+    predict_request_response_logging_config: RequestLogging = RequestLogging()
 
     @property
     def uses_psc(self) -> bool:

@@ -1,6 +1,7 @@
 """What to read next, given what has been read: the scope's own resources, and wherever their references lead."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +10,12 @@ from auditor.network.estate import Estate
 from auditor.network.hosts import GOOGLE_DOMAINS
 from auditor.network.links import CLOSED
 from auditor.network.networks import firewall_scope
+from auditor.network.services import Service
 from auditor.network.zones import Zone
 from auditor.resources import kinds
+from auditor.resources.gaps import Unread
 from auditor.resources.kind import Kind, Per, Read
-from auditor.resources.names import project_of
+from auditor.resources.names import home, project_of
 
 
 def wanted(estate: Estate, needed: Sequence[Kind[Any]]) -> Iterator[Read[Any]]:
@@ -58,10 +61,12 @@ class _Frontier:
             case Per.SERVICE_PROJECT:
                 return self._settled(estate.clients.service_projects)
             case Per.CLIENT_PROJECT:
-                return self._settled(map(project_of, estate.clients.networks))
+                subnets = filter(None, map(estate.services.lone_subnet_of, self._services))
+                return self._settled(map(project_of, (*estate.clients.networks, *subnets)))
             case Per.SITE:
                 clients = (client for client in estate.clients.all if projects.is_settled(project_of(client.network)))
-                return sorted({firewall_scope(client.network, each) for client in clients for each in client.regions})
+                inside = (client for client in clients if not client.on_premises)
+                return sorted({firewall_scope(client.network, each) for client in inside for each in client.regions})
             case Per.DNS_PROJECT:
                 named = (*self._scope.dns_projects, *estate.policy.dns.projects)
                 answering = (project_of(network) for network, _ in self._dns)
@@ -74,6 +79,26 @@ class _Frontier:
                 return sorted(projects.organizations(self._members))
             case Per.ACCESS_POLICY:
                 return [policy.name for _, policy in estate.snapshot.all_seen(kinds.ACCESS_POLICIES)]
+            case Per.LEVEL_POLICY:
+                perimeters = (each for _, each in estate.snapshot.all_seen(kinds.PERIMETERS))
+                return sorted({level.rsplit("/", 2)[0] for each in perimeters for level in each.status.levels})
+            case Per.MODEL:
+                return () if estate.policy.vertex.images is None else sorted(set(self._models()))
+            case Per.RUN_PROJECT:
+                return self._settled(projects.in_scope) if estate.policy.run.services else ()
+            case Per.CONNECTOR:
+                connectors = set(filter(None, map(estate.services.connector_of, self._services)))
+                return sorted(each for each in connectors if self._settled([project_of(each)]))
+            case Per.METRIC:
+                placed = (each for each in estate.services.all if each.token_metric and self._is_known(each))
+                return sorted({each.token_metric for each in placed})
+            case Per.FRONTEND_PROJECT:
+                exposed = (each.project for each in self._services if each.admits_external_balancers)
+                return self._settled({*self._allowlisted, *exposed})
+            case Per.BALANCER_PROJECT:
+                attachments = {each for endpoint in estate.psc.endpoints for each in endpoint.listed.attachments}
+                serverless = (each for service in self._services for each in estate.frontends.in_front_of(service))
+                return sorted({home(each.name) for each in (*estate.frontends.attached_to(attachments), *serverless)})
 
     def _settled(self, refs: Iterable[str]) -> list[str]:
         """The projects as scopes, by ID. One that may yet turn out to have another name is looked up first."""
@@ -81,6 +106,28 @@ class _Frontier:
         strangers = {ref for ref in refs if not self._projects.is_settled(ref)}
         self._strangers |= strangers
         return sorted({f"projects/{self._projects.id(ref)}" for ref in refs - strangers})
+
+    def _is_known(self, service: Service) -> bool:
+        """Whether the service's project was looked up. Until it is, nothing around the service is worth reading."""
+        with suppress(Unread):
+            return bool(
+                service.is_placed and self._settled([service.project]) and self._estate.services.home_of(service)
+            )
+        return False
+
+    @cached_property
+    def _services(self) -> list[Service]:
+        return list(filter(self._is_known, self._estate.services.all))
+
+    def _models(self) -> Iterator[str]:
+        for endpoint in self._estate.psc.endpoints:
+            with suppress(Unread):
+                yield from (self._projects.canonical(each.model_version) for each in endpoint.whole.deployed_models)
+
+    @cached_property
+    def _allowlisted(self) -> set[str]:
+        endpoints = self._estate.psc.endpoints
+        return {each for endpoint in endpoints if endpoint.exposure is Exposure.PSC for each in endpoint.allowlist}
 
     @cached_property
     def _is_walked(self) -> bool:
@@ -100,11 +147,10 @@ class _Frontier:
     def _consumers(self) -> set[str]:
         """The projects that may hold a rule that matters."""
         estate = self._estate
-        endpoints = estate.psc.endpoints
         return {
             *self._projects.in_scope,
             *(endpoint.project for endpoint in estate.endpoints.in_scope),
-            *(each for endpoint in endpoints if endpoint.exposure is Exposure.PSC for each in endpoint.allowlist),
+            *self._allowlisted,
             *map(project_of, estate.clients.networks),
             *(project_of(rule) for rule, endpoint in estate.links.declared.items() if self._is_in_scope(endpoint)),
         }
@@ -115,7 +161,7 @@ class _Frontier:
 
     @cached_property
     def _single_endpoints(self) -> list[str]:
-        """Those named or linked from beyond the search, and those that a list showed without their attachment."""
+        """Those named or linked from beyond the search, and those that a list showed without a model or attachment."""
         estate = self._estate
         rules = {*estate.psc.rules, *(each for each in estate.psc.consumers if each.project in self._projects.in_scope)}
         mentioned = {
@@ -124,7 +170,7 @@ class _Frontier:
             *(name for client in estate.clients.all for name in client.endpoints or ()),
         } - {""}
         names = {self._projects.canonical(name) for name in mentioned if self._settled([project_of(name)])}
-        doubtful = (each.name for each in estate.psc.endpoints if each.needs_second_look and each.listed.uses_psc)
+        doubtful = (each.name for each in estate.psc.endpoints if each.needs_second_look)
         return sorted({*(name for name in names if not estate.endpoints.is_searched(name)), *doubtful})
 
     @cached_property

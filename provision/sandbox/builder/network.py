@@ -85,6 +85,31 @@ class Network(Handle):
             fields["nats"] = [{"name": f"{name}-nat", "type": "PUBLIC", "natIpAllocateOption": "AUTO_ONLY", **covered}]
         return Router(self.cloud, self.add("routers", name, region, **fields).collection, name)
 
+    def vpn(self, name: str, *advertised: str, region: str = REGION, tunnels: int = 2) -> Router:
+        """A router with BGP up over each tunnel to on-premises. It advertises the subnets and the given ranges."""
+        bgp: Json = {"asn": 64514, "advertiseMode": "DEFAULT"}
+        if advertised:
+            ranges = [{"range": each} for each in advertised]
+            bgp |= {"advertiseMode": "CUSTOM", "advertisedGroups": ["ALL_SUBNETS"], "advertisedIpRanges": ranges}
+        names = [f"{name}-{number}" for number in range(tunnels)]
+        links = f"{COMPUTE_URL}projects/{self.project_id}/regions/{region}/vpnTunnels"
+        router = self.router(
+            name,
+            region,
+            bgp=bgp,
+            interfaces=[{"name": each, "linkedVpnTunnel": f"{links}/{each}"} for each in names],
+            bgpPeers=[{"name": each, "interfaceName": each, "peerAsn": 65001} for each in names],
+        )
+        router.status["bgpPeerStatus"] = [{"name": each, "status": "UP", "state": "Established"} for each in names]
+        return router
+
+    def spoke(self, hub: Handle) -> Handle:
+        collection = f"projects/{self.project_id}/locations/global/spokes"
+        spoke = {"name": f"{collection}/{self.key}", "hub": hub.name, "state": "ACTIVE"}
+        return Handle.put(
+            self.cloud, f"networkconnectivity/{collection}", spoke | {"linkedVpcNetwork": {"uri": self.link}}
+        )
+
     def peering(self, name: str, peer: str, **fields: Any) -> Json:
         """This network's half of a peering with the network at the link `peer`."""
         peering = {"name": name, "network": peer, "state": "ACTIVE", "exchangeSubnetRoutes": True} | fields

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from provision.sandbox import resources
 from provision.sandbox.apis.vertex import connection_status
+from provision.sandbox.builder import run
 from provision.sandbox.builder.dns import Zone, absolute
 from provision.sandbox.builder.firewall import ANYWHERE
 from provision.sandbox.builder.handle import REGION, Handle
@@ -61,6 +62,40 @@ class Project(Node):
     def add(self, api: str, collection: str, item: Json) -> Handle:
         """Any other resource, as it is given: `add("run", "locations/us-central1/services", service)`."""
         return Handle.put(self.cloud, f"{api}/projects/{self.id}/{collection}", item)
+
+    def service(
+        self, name: str, through: Handle | None, region: str = REGION, *, tags: Iterable[str] = (), **labels: str
+    ) -> run.Service:
+        """A well-tuned, internal Cloud Run service that sends everything through a subnet or a connector."""
+        item = run.service(name, self.number, region, through, list(tags), labels)
+        return run.Service.put(self.cloud, f"run/projects/{self.id}/locations/{region}/services", item)
+
+    def connector(self, name: str, network: Network, place: Handle | str, region: str = REGION) -> Handle:
+        """A Serverless VPC Access connector, in a subnet or in a range of its own."""
+        collection = f"locations/{region}/connectors"
+        item: Json = {"name": f"projects/{self.id}/{collection}/{name}", "network": network.key, "state": "READY"}
+        if isinstance(place, str):
+            item["ipCidrRange"] = place
+        else:
+            item["subnet"] = {"name": place.key, "projectId": place.project_id}
+        return self.add("vpcaccess", collection, item)
+
+    def load_balancer(self, name: str, target: Endpoint | run.Service, scheme: str) -> Handle:
+        """A backend service of this scheme, and the network endpoint group, of the same name, that it sends to."""
+        if isinstance(target, Endpoint):
+            aim: Json = {"networkEndpointType": "PRIVATE_SERVICE_CONNECT", "pscTargetService": target.attachment}
+        else:
+            aim = {"networkEndpointType": "SERVERLESS", "cloudRun": {"service": target.key}}
+        group = self.compute("networkEndpointGroups", name, target.region, **aim)
+        backends = [{"group": group.link}]
+        return self.compute("backendServices", name, target.region, loadBalancingScheme=scheme, backends=backends)
+
+    def hub(self, name: str, *networks: Network, **fields: Any) -> tuple[Handle, list[Handle]]:
+        """A Network Connectivity Center hub that propagates PSC rules, and a spoke for each network."""
+        collection = "locations/global/hubs"
+        item = {"name": f"projects/{self.id}/{collection}/{name}", "exportPsc": True, "presetTopology": "MESH"}
+        hub = self.add("networkconnectivity", collection, item | fields)
+        return hub, [network.spoke(hub) for network in networks]
 
     def network(self, name: str, *, default_route: bool = True, **fields: Any) -> Network:
         usual = {

@@ -36,6 +36,15 @@ def _redeployed_model(host: Project, serving: Project, checkout: Project) -> Non
     checkout.rule("fraud-scoring", endpoint, subnet, "10.10.0.10", labels=labels, description="Card fraud scoring")
     host.zone("predictions", PREDICTION_DOMAIN, network).record(endpoint.host, "A", "10.10.0.10")
     endpoint.redeploy()
+    _other_callers(checkout, network)
+
+
+def _other_callers(checkout: Project, network: Network) -> None:
+    """A Cloud Run front end and a data centre, both set up correctly."""
+    serverless = network.subnet("serverless", "10.10.16.0/24")
+    checkout.service("llm-gateway", serverless, tags=["llm-gateway"], role="llm-proxy")
+    network.vpn("data-centre", RESTRICTED_RANGE)
+    network.server_policy("inbound", inbound=True)
 
 
 def _partial_vip(search: Project) -> None:

@@ -1,0 +1,70 @@
+"""The things that perimeter checks judge, beyond membership."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from auditor.judging.check import finds
+from auditor.judging.subjects import members, rule_gaps
+from auditor.network.client import OfClient
+from auditor.network.estate import Estate
+from auditor.network.subject import Subject, Unseen
+from auditor.resources import kinds
+from auditor.resources.gaps import Unread
+from auditor.resources.names import home
+from auditor.resources.perimeter import Perimeter
+
+NEEDS = (*kinds.FOR_CLIENTS, *kinds.FOR_PERIMETERS)
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary(Subject):
+    """An enforced perimeter around some endpoint or client."""
+
+    perimeter: Perimeter
+    around: frozenset[str]
+    """Those members, under every name that a rule may give them."""
+
+    @property
+    def resource(self) -> str:
+        return self.perimeter.name
+
+
+@finds(Boundary, NEEDS, rule_gaps)
+def boundaries(estate: Estate) -> Iterator[Boundary | Unseen]:
+    perimeters: dict[str, Perimeter] = {}
+    around: dict[str, set[str]] = defaultdict(set)
+    for member in members(estate):
+        if isinstance(member, Unseen):
+            yield member
+            continue
+        try:
+            for perimeter, _ in estate.perimeters.enforced(member.name):
+                perimeters[perimeter.name] = perimeter
+                around[perimeter.name].update(estate.perimeters.lineage(member.name))
+        except Unread as unread:
+            yield Unseen(unread.gap)
+    yield from (Boundary(perimeter, frozenset(around[name])) for name, perimeter in perimeters.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Crossing(OfClient):
+    """A client, and a project whose endpoints it calls."""
+
+    project: str
+
+    @property
+    def detail(self) -> str:
+        return self.project
+
+
+@finds(Crossing, NEEDS, rule_gaps)
+def crossings(estate: Estate) -> Iterator[Crossing]:
+    callable_from: dict[str, set[str]] = defaultdict(set)
+    for rule in estate.psc.rules:
+        callable_from[rule.network].update(home(endpoint.name) for endpoint in rule.endpoints)
+    for endpoint in estate.psc.endpoints:
+        callable_from[endpoint.peered_network].add(home(endpoint.name))
+    for client in estate.clients.all:
+        projects = callable_from[client.network] if client.endpoints is None else set(map(home, client.endpoints))
+        yield from (Crossing(client, project) for project in projects)

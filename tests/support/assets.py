@@ -12,6 +12,8 @@ COMPUTE = {
     "firewalls": "Firewall",
     "forwardingRules": "ForwardingRule",
     "addresses": "Address",
+    "networkEndpointGroups": "NetworkEndpointGroup",
+    "backendServices": "BackendService",
 }
 DNS = {"managedZones": "ManagedZone", "policies": "Policy", "responsePolicies": "ResponsePolicy"}
 
@@ -49,6 +51,9 @@ def resources(cloud):
         for part, type_name in (("rrsets", "ResourceRecordSet"), ("rules", "ResponsePolicyRule")):
             for key, child in cloud.items(f"{collection}/{label}/{part}").items():
                 yield asset("dns", type_name, f"{name}/{part}/{key.replace(' ', '/')}", child, owner)
+    for collection, item in cloud.every("services", "connectors"):
+        (service, _, path), label = collection.partition("/"), last(item.get("metadata", item)["name"])
+        yield asset(service, last(collection)[:-1].title(), f"{path}/{label}", item, numbered(collection)[0])
     for collection, item in cloud.every("endpoints"):
         data = {key: value for key, value in item.items() if key != "deployedModels"}
         yield asset("aiplatform", "Endpoint", item["name"], data, numbered(collection)[0])

@@ -8,7 +8,7 @@ from provision.sandbox.builder.dns import RESTRICTED_RANGE
 from provision.sandbox.builder.firewall import policy_rule
 from tests.support.assets import access_policies, resources
 
-UNDEPLOYED = {"psc.consumer": "unknown"}
+PATH_CHECKS = ("--check", "dns.*", "--check", "route.*", "--check", "firewall.*", "--check", "perimeter.*")
 
 
 def lines(records):
@@ -23,8 +23,12 @@ def without(records, *types):
     return [each for each in records if each["asset_type"].rpartition("/")[2] not in types]
 
 
-def verdicts(result):
-    return {f["id"]: (f["status"], f["message"]) for f in result.findings() if f["check"] != "psc.consumer"}
+def verdicts(result, but=()):
+    return {f["id"]: (f["status"], f["message"]) for f in result.findings() if f["check"] not in but}
+
+
+def about_deployments(result):
+    return {f["check"] for f in result.findings() if f.get("gap", {}).get("kind") == "endpoint"}
 
 
 @pytest.fixture
@@ -57,6 +61,9 @@ CHANGES = {
     ),
     "a response policy": lambda e: e.network.response_policy("rp").answer("*.googleapis.com", "A", "10.1.1.1"),
     "a public endpoint": lambda e: e.serving.endpoint("7", public=True),
+    "an open access level": lambda e: e.service_perimeter["status"].update(
+        accessLevels=[e.access_level("anyone", {"ipSubnetworks": ["0.0.0.0/0"]})["name"]]
+    ),
     "a bridge only": lambda e: (e.service_perimeter.remove(), e.perimeter("b", e.host, e.serving, bridge=True)),
 }
 
@@ -64,14 +71,30 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_an_export_gives_the_verdicts_of_a_live_audit(cli, estate, audit, change):
     CHANGES[change](estate)
-    assert verdicts(audit()) == verdicts(cli.audit())
+    exported = audit()
+    unseen = about_deployments(exported)
+    assert verdicts(exported, unseen) == verdicts(cli.audit(), unseen)
+    assert [gap["kind"] for gap in exported.gaps] == ["endpoint"]
+
+
+def test_cloud_run_services_and_their_load_balancers(cli, estate, audit):
+    service = estate.app.service("proxy", estate.host.connector("link", estate.network, "10.8.0.0/28"))
+    service.annotations["run.googleapis.com/ingress"] = "internal-and-cloud-load-balancing"
+    group = estate.app.compute("networkEndpointGroups", "neg", "us-central1", cloudRun={"service": "proxy"})
+    estate.app.compute(
+        "backendServices", "web", loadBalancingScheme="EXTERNAL", backends=[{"group": group["selfLink"]}]
+    )
+    cli.policy = {"run": {"services": [{"name": "proxy"}]}}
+    live, exported = cli.audit(), audit(options=["--policy", "policy.yaml"])
+    assert exported.status("frontend.service") == "fail"
+    assert verdicts(exported, about_deployments(exported)) == verdicts(live, about_deployments(exported))
 
 
 def test_what_is_deployed_is_unknown(audit):
     result = audit()
-    assert (result.code, result.open) == (3, UNDEPLOYED)
+    assert (result.code, result.open) == (3, dict.fromkeys(about_deployments(result), "unknown"))
     assert "never holds what is deployed" in result.finding("psc.consumer")["message"]
-    assert audit(options=["--skip", "psc.consumer"]).code == 0
+    assert audit(options=PATH_CHECKS).code == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -127,7 +150,7 @@ def test_older_exports_spell_firewalls_differently(estate, audit):
     estate.network.deny("elsewhere", "8.8.8.8/32", priority=1)
     estate.network.deny("mail", ports="25", priority=1)
     text = lines(resources(estate.cloud)).replace("destinationRanges", "destinationRange").replace('"ports"', '"port"')
-    assert audit(text).open == UNDEPLOYED
+    assert audit(text, options=PATH_CHECKS).code == 0
 
 
 def test_a_scope_that_the_export_does_not_cover_is_a_gap(audit):

@@ -314,6 +314,27 @@ def test_a_new_network_inherits_its_projects_policies(estate, over):
     assert in_new >= {("firewall.api-egress", "fail"), ("route.vip", "pass"), ("dns.restricted-vip", "fail")}
 
 
+def test_an_external_load_balancer_in_front_of_an_endpoint(estate, over):
+    place = {"project": "app-prod", "region": "us-central1"}
+    group = resource("compute_region_network_endpoint_group", "neg", psc_target_service=estate.rule["target"], **place)
+    backend = [{"group": "projects/app-prod/regions/us-central1/networkEndpointGroups/neg"}]
+    service = resource("compute_backend_service", "web", backend=backend, **place)
+    # With no such group in it, the snapshot has no backend services to put the new one among.
+    assert over(change("create", group)).open == {"frontend.endpoint": "unknown"}
+    estate.app.compute("networkEndpointGroups", "neg", "us-central1", pscTargetService=estate.rule["target"])
+    finding = over(change("create", service)).finding("frontend.endpoint")
+    assert (finding["status"], finding["origin"]) == ("fail", service["address"])
+
+
+def test_widening_an_access_level(estate, over):
+    name = estate.access_level("office", {"ipSubnetworks": ["203.0.113.0/24"]})["name"]
+    estate.service_perimeter["status"]["accessLevels"] = [name]
+    values = {"name": name, "parent": name.partition("/accessLevels")[0]}
+    level = resource("access_context_manager_access_level", "office", values=values)
+    wide = [{"conditions": [{"ip_subnetworks": ["0.0.0.0/0"]}]}]
+    assert over(change("update", level, basic=wide)).open == {"perimeter.exposure": "fail"}
+
+
 def test_leaving_a_perimeter(estate, over):
     values = {"perimeter_name": estate.service_perimeter["name"], "resource": estate.serving.name}
     result = over(change("delete", resource("access_context_manager_service_perimeter_resource", "ml", **values)))

@@ -58,7 +58,7 @@ class Service(Subject):
 
     @property
     def has_gpu(self) -> bool:
-        return any("nvidia.com/gpu" in each.resources.limits for each in self.revision.containers)
+        return any(each.resources.limits.gpus for each in self.revision.containers)
 
     @property
     def ingress(self) -> str:
@@ -70,9 +70,8 @@ class Service(Subject):
 
     @property
     def concurrency(self) -> int:
-        cpus = [str(each.resources.limits.get("cpu", 1)) for each in self.revision.containers]
-        total = sum(float(cpu[:-1]) / 1000 if cpu.endswith("m") else float(cpu) for cpu in cpus)
-        return self.revision.container_concurrency or (1 if 0 < total < 1 else DEFAULT_CONCURRENCY)
+        cores = sum(each.resources.limits.cores for each in self.revision.containers)
+        return self.revision.container_concurrency or (1 if 0 < cores < 1 else DEFAULT_CONCURRENCY)
 
     @property
     def timeout(self) -> int:

@@ -67,7 +67,7 @@ class Kind(Generic[T]):
     """What calls for a kind that most audits never read, and so need no permission for."""
 
     def gap(self, scope: str, reason: Reason, cause: str) -> Gap:
-        return Gap(self.name, scope, reason, cause)
+        return Gap(self.name, str(scope), reason, cause)  # a Ref cannot be encoded
 
 
 Read = tuple[Kind[T], str]

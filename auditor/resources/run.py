@@ -45,8 +45,18 @@ class RevisionAnnotations(Shape, frozen=True):
         return next((each for each in interfaces if each.network or each.subnetwork), None)
 
 
+class Limits(Shape, frozen=True):
+    cpu: Annotated[str, Meta(pattern=r"^\d*\.?\d+m?$")] | float = 1
+    gpus: Count = field(name="nvidia.com/gpu", default=0)
+
+    @property
+    def cores(self) -> float:
+        cpu = str(self.cpu)
+        return float(cpu[:-1]) / 1000 if cpu.endswith("m") else float(cpu)
+
+
 class Resources(Shape, frozen=True):
-    limits: dict[str, str | float] = field(default_factory=dict)
+    limits: Limits = Limits()
 
 
 class Container(Shape, frozen=True):

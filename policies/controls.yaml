@@ -4,25 +4,35 @@ groups:
   inbound: [vertex.private, run.ingress, frontend.*]
   outbound: [dns.restricted-vip, dns.wildcard-cname, dns.other-hosts, run.vpc-egress]
   default-deny: [firewall.default-deny]
-  perimeter: [perimeter.*]
-  separation: [psc.allowlist, perimeter.crossing]
+  api-names: [dns.restricted-vip, dns.wildcard-cname]
+  perimeter: [perimeter.data-services, perimeter.dry-run, perimeter.exposure, perimeter.membership, perimeter.services]
+  separation: [psc.allowlist, perimeter.exposure]
   keys: [vertex.cmek]
-  capacity: [run.concurrency]
+  capacity: [hybrid.redundancy, psc.*-limit, run.*-instances, run.concurrency, vertex.replicas]
   # A CLOSED rule or a blocked path is an outage, not a breach of a boundary.
   configuration:
     - dns.endpoint-record
     - dns.ttl
-    - firewall.api-egress
-    - firewall.psc-egress
+    - firewall.*-egress
+    - hybrid.*
+    - perimeter.crossing
+    - perimeter.overlap
+    - psc.automation
     - psc.consumer
     - psc.region
     - psc.status
-    - route.vip
+    - route.*
+    - run.cpu
+    - run.timeout
     - subnet.private-access
-  api-names: [dns.restricted-vip, dns.wildcard-cname]
+    - vertex.deployed
+    - vertex.images
+    - vertex.machines
+    - vertex.peering
+    - vertex.traffic-split
 
-# Checks that are evidence for none of these controls.
-unmapped: []
+# Advice, or checks of the audit's own footing: evidence for none of these controls.
+unmapped: [psc.duplicates, run.revision, run.selection, run.token-metric, vertex.features]
 
 frameworks:
   NIST 800-53 r5:

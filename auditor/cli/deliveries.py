@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from itertools import zip_longest
+from pathlib import Path
 
 from auditor.cli.output import emit, new_screen, show
 from auditor.errors import UsageError
@@ -25,7 +26,8 @@ class Deliveries:
         formats = formats or [_implied(output) for output in outputs] or [Format.TEXT]
         self._files = files
         self._formats = {output or STDOUT: format for format, output in zip_longest(formats, outputs)}
-        if len(self._formats) != len(formats) or len(outputs) > len(formats):
+        places = {output if output == STDOUT else Path(output).absolute() for output in self._formats}
+        if len(places) != len(formats) or len(outputs) > len(formats):
             raise UsageError("Give each --format an --output of its own, in the same order; one may go to stdout")
         for output in self._formats.keys() - {STDOUT}:
             files.require_writable(output)

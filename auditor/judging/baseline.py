@@ -1,5 +1,6 @@
 """Compares a report with an earlier one."""
 
+import re
 from collections.abc import Callable
 
 from msgspec import structs
@@ -21,7 +22,10 @@ def load_baseline(location: str, files: Files) -> Report:
 
 def compared(report: Report, baseline: Report) -> Report:
     before = {finding.id: finding for finding in baseline.findings}
-    findings = [structs.replace(each, change=_change(each, before.get(each.id))) for each in report.findings]
+    same_wording = report.run.version == baseline.run.version
+    findings = [
+        structs.replace(each, change=_change(each, before.get(each.id), same_wording)) for each in report.findings
+    ]
     changes, would_find = {finding.id: finding.change for finding in findings}, _would_find(report, baseline)
     earlier = [
         structs.replace(
@@ -42,12 +46,20 @@ def compared(report: Report, baseline: Report) -> Report:
     )
 
 
-def _change(now: Finding, before: Finding | None) -> Change:
+def _change(now: Finding, before: Finding | None, same_wording: bool) -> Change:
     if before and before.status is Status.FAIL and now.status is not Status.FAIL:
         return Change.RESOLVED if now.status is Status.PASS else Change.UNVERIFIED
     if not before or now.status is not before.status:
         return Change.NEW
-    return Change.NEW if now.status is not Status.PASS and _is_worse(now, before) else Change.UNCHANGED
+    if now.status is Status.PASS:
+        return Change.UNCHANGED
+    is_another_fault = same_wording and not _fault(now) <= _fault(before)
+    return Change.NEW if is_another_fault or _is_worse(now, before) else Change.UNCHANGED
+
+
+def _fault(finding: Finding) -> set[str]:
+    """The words of the first sentence, which says what is wrong. The rest is context, such as where we searched."""
+    return set(re.findall(r"\w+", finding.message.partition(". ")[0]))
 
 
 def _is_worse(now: Finding, before: Finding) -> bool:

@@ -63,7 +63,7 @@ function drawEvidence(finding) {
   const prose = (text) => (text ? [element("p", "", text)] : []);
   const [sentence, ...commands] = finding.remedy.split("\n");
   const facts = {
-    "Passes when": prose(data.titles[finding.check]),
+    Check: prose(data.titles[finding.check]),
     Resource: code(finding.resource),
     "Defined at": code(finding.origin),
     Evidence: code(...finding.evidence),

@@ -54,11 +54,11 @@ def draw_refusals(refusals: Iterable[Refusal], screen: Screen) -> None:
         screen.line()
 
 
-def tally(repairs: Sequence[Repair], refusals: Sequence[Refusal]) -> str:
+def tally(repairs: Sequence[Repair], refusals: Sequence[Refusal], if_empty: str) -> str:
     refused = sum(not refusal.is_blind for refusal in refusals)
     parts = [count(len(repairs), "repair"), *[f"{refused:,} refused"] * bool(refused)]
     parts += ["some things could not be seen"] * (refused < len(refusals))
-    return f"Plan: {', '.join(parts)}." if repairs or refusals else "Nothing to repair."
+    return f"Plan: {', '.join(parts)}." if repairs or refusals else if_empty
 
 
 def _lines(step: Step) -> Iterator[tuple[str, str]]:

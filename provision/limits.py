@@ -3,12 +3,13 @@
 import signal
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import Event
 
 from msgspec import structs
 
+from auditor.cli import log
 from auditor.clock import now
 from provision.plan import Plan, Refusal, RepairKind
 from provision.state.journal import Journal, Result
@@ -47,6 +48,8 @@ def stopping_gently() -> Iterator[Event]:
         stop.set()
         for each in STOP_SIGNALS:
             signal.signal(each, signal.SIG_DFL)
+        with suppress(RuntimeError):  # the signal came in the middle of another message
+            log.event("provision.stopping", "Finishing the repair in hand. A second signal leaves it to the next run.")
 
     previous = {each: signal.signal(each, note) for each in STOP_SIGNALS}
     try:

@@ -1,6 +1,8 @@
 """A plan as a file, with a checksum that a second person can approve."""
 
+from datetime import datetime
 from hashlib import sha256
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +17,12 @@ from provision.plan import Plan
 SCHEMA_VERSION = 1
 MAX_MEGABYTES = 256
 EXPECTED = "a whole plan, as `provision --out` writes"
+
+
+class SavedPlan(NamedTuple):
+    plan: Plan
+    checksum: str
+    created: datetime
 
 
 class _Saved(Struct, forbid_unknown_fields=True):
@@ -35,7 +43,7 @@ def save_plan(plan: Plan, location: str, files: Files) -> str:
     return saved.checksum
 
 
-def load_plan(location: str, files: Files, approved: str | None) -> tuple[Plan, str]:
+def load_plan(location: str, files: Files, approved: str | None) -> SavedPlan:
     saved = parse_versioned(location, files.read(location, MAX_MEGABYTES), _Saved, EXPECTED, SCHEMA_VERSION)
     checksum = saved.content_checksum()
     if saved.checksum != checksum:
@@ -43,4 +51,4 @@ def load_plan(location: str, files: Files, approved: str | None) -> tuple[Plan, 
     if approved is not None and approved.strip().lower() != checksum:
         raise UsageError(f"{location}: refused: this is not the plan whose checksum was approved")
     with parsing(location, EXPECTED):
-        return msgspec.convert(saved.plan, Plan), checksum
+        return SavedPlan(msgspec.convert(saved.plan, Plan), checksum, msgspec.convert(saved.created, datetime))

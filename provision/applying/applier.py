@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from auditor.errors import UsageError
 from auditor.resources.gaps import Unread
 from auditor.sources.api import Api
 from auditor.sources.api_errors import ApiError
@@ -10,7 +11,7 @@ from provision import steps
 from provision.applying import dns
 from provision.applying.cloud import ADDRESS, Cloud
 from provision.applying.job import Failed, Job
-from provision.plan import Refused, Repair, RepairKind
+from provision.plan import Refused, Repair
 from provision.state.journal import Act, Entry, Journal, Result
 
 
@@ -23,25 +24,26 @@ class Applied(NamedTuple):
     remedy: str = ""
     wrote: bool = False
     is_blind: bool = False
+    ends_run: bool = False
 
 
 class Applier:
     def __init__(self, api: Api, journal: Journal) -> None:
-        self._cloud, self._journal = Cloud(api), journal
+        self.cloud, self._journal = Cloud(api), journal
 
     def apply(self, repair: Repair, plan_checksum: str = "") -> Applied:
-        return self._run(self._journal.begin(repair, plan_checksum))
+        return self.resume(self._journal.begin(repair, plan_checksum))
 
-    def resume(self, entry: Entry) -> Applied | None:
-        """Finish a rule that may be missing. Anything else is harmless half-done, and is planned afresh."""
-        if entry.repair.need.kind is RepairKind.CLOSED_PSC:
-            return self._run(entry)
-        self._journal.finish(entry, Result.INTERRUPTED)
-        return None
+    def resume(self, entry: Entry) -> Applied:
+        try:
+            return self._attempt(entry)
+        except UsageError as error:  # nothing more may be sent, since it could not be journalled
+            remedy = "Run it again once the state can be written. That finishes what this run began."
+            return Applied(entry.repair, Result.FAILED, f"{error}.", remedy, ends_run=True)
 
-    def _run(self, entry: Entry) -> Applied:
-        self._cloud.start_clock()
-        job = Job(self._cloud, self._journal, entry)
+    def _attempt(self, entry: Entry) -> Applied:
+        self.cloud.start_clock()
+        job = Job(self.cloud, self._journal, entry)
         result, message, remedy, is_blind = Result.APPLIED, "", "", False
         try:
             for job.step, step in enumerate(entry.repair.steps):
@@ -57,8 +59,10 @@ class Applier:
             entry.message = message
             self._journal.save(entry)
             saved = self._journal.pending_location(entry)
-            kept = f"The rule is saved, and the next run goes on. To abandon it, remove {saved}"
-            return Applied(entry.repair, Result.FAILED, message, f"{remedy} {kept}".strip(), wrote)
+            state = "may be missing now" if job.latest(Act.CREATE) is None else "is not whole yet"
+            message = f"{message.removesuffix('.')}. The rule {state}; its IP and settings are kept."
+            remedy = f"{remedy} Run it again to finish. To give the rule up instead, remove {saved}"
+            return Applied(entry.repair, Result.FAILED, message, remedy.strip(), wrote)
         result = Result.FAILED if wrote and result is Result.REFUSED else result
         self._journal.finish(entry, result, message)
         return Applied(entry.repair, result, message, remedy, wrote, is_blind and not wrote)

@@ -28,6 +28,7 @@ NAMED_RECORDS = replace(
     kinds.RECORDS, path="/dns/v1/projects/{projects}/managedZones/{managedZones}/rrsets?name={names}"
 )
 SDK_TIMEOUT = 60
+SHORTEST_TIMEOUT = 5
 PATIENCE = 12
 """Tries that span more than a minute, which is how often quotas refill."""
 
@@ -41,6 +42,10 @@ class Cloud:
     def start_clock(self) -> None:
         """Each repair gets the whole of --deadline."""
         self.until = time.monotonic() + self.api.connection.deadline
+
+    def timeout(self, longest: float = SDK_TIMEOUT) -> float:
+        """For one call. Past the deadline it still gets a moment: a deleted rule is worth one try."""
+        return min(longest, max(self.until - time.monotonic(), SHORTEST_TIMEOUT))
 
     def tries(self, most: int = TRIES) -> Iterator[int]:
         """Counts attempts, with a growing pause between them, for as long as there is time."""
@@ -75,7 +80,7 @@ class Cloud:
         client = self.client(client_class, vertex_service(region_of(name)))
         get = client.get_endpoint if is_model else client.get_index_endpoint
         try:
-            found = self.persist(lambda: get(name=name, timeout=SDK_TIMEOUT))
+            found = self.persist(lambda: get(name=name, timeout=self.timeout()))
         except ApiError as error:
             if error.reason is Reason.NOT_FOUND:
                 raise Refused(f"Endpoint {name} no longer exists.") from None

@@ -16,7 +16,7 @@ from provision.state.journal import Act, Entry, Fate, Journal, Write
 from provision.steps import Step
 
 T = TypeVar("T")
-OPERATION_POLLS = 60
+OPERATION_POLLS = 1000
 
 
 class Failed(Exception):
@@ -65,7 +65,7 @@ class Job:
                 raise OperationFailed(f"Operation {write.operation} failed: {error}")
             if error is not None:
                 return self.saw(act)
-        raise Failed(f"Operation {write.operation} has not finished.")
+        raise Failed(f"Operation {write.operation} did not finish within --deadline.")
 
     def converge(self, act: Act, is_done: Callable[[], bool], send: Callable[[], str]) -> None:
         """A Cloud DNS write, which has no request ID: after any doubt it is read again, and resent only if absent.
@@ -90,6 +90,7 @@ class Job:
 
     def _send(self, write: Write, send: Callable[[], T]) -> T:
         """One try. A refusal shows that the write did not happen only if no earlier try can have got through."""
+        self._journal.store.require_lock()
         is_first = write.request_id not in self._in_doubt
         write.fate = Fate.SENT
         try:

@@ -37,14 +37,19 @@ def recreate_rule(job: Job, step: RecreateRule) -> None:
         step, current = _delete(job, step), None
     elif not delete or (current and not _is_successor(job, step, current)):
         job.owes_rule = False
-        raise Refused(f"Someone else has {'replaced' if current else 'deleted'} the rule since it was read.")
+        raise Refused(
+            f"Someone else has {'replaced' if current else 'deleted'} the rule since it was read.",
+            "Check theirs against the old rule, which is in the journal." if delete else "",
+        )
     job.saw(Act.DELETE)
     if not current:
         _insert(job, step, {field: step.before[field] for field in KEPT_FIELDS if field in step.before})
     job.saw(Act.CREATE)
-    _restore_labels(job, step)
+    rule = _restore_labels(job, step)
+    if current and rule.get("pscConnectionStatus") == CLOSED:  # a dead run made it, and it has closed since
+        return recreate_rule(job, structs.replace(step, before=rule))
     job.owes_rule = False
-    _await_acceptance(job, step.rule)
+    return _await_acceptance(job, step.rule)
 
 
 def reserve_address(job: Job, step: ReserveAddress) -> None:
@@ -58,6 +63,7 @@ def reserve_address(job: Job, step: ReserveAddress) -> None:
     if address.subnetwork != step.subnet:
         raise Refused(f"Address {short(step.address)} exists already, in another subnet.")
     job.reserved[step.address] = address.address
+    job.leaves(step.address, {"address": address.address})
 
 
 def create_rule(job: Job, step: CreateRule) -> None:
@@ -82,12 +88,14 @@ def require_permissions(job: Job, needs: Iterable[tuple[str, list[str]]]) -> Non
 
 def _delete(job: Job, step: RecreateRule) -> RecreateRule:
     """Only what can be made again is deleted. A delete has no precondition, so the rule itself is read last."""
-    attachment, address = _fresh_attachment(job, step), job.cloud.get(ADDRESS, step.address)
-    require_permissions(job, [*permissions_for(step), (address.subnetwork or home(step.rule), TO_USE_SUBNET)])
 
     def delete() -> None:
         nonlocal step
+        attachment, address = _fresh_attachment(job, step), job.cloud.get(ADDRESS, step.address)
+        require_permissions(job, [*permissions_for(step), (address.subnetwork or home(step.rule), TO_USE_SUBNET)])
         whole = job.cloud.find(RULE, step.rule)
+        if not whole and job.latest(Act.DELETE):
+            return  # a dead run's delete has just come through
         if not whole or whole["id"] != step.before["id"]:
             raise Refused("Someone else has deleted or replaced the rule since it was read.")
         rule = shaped(ForwardingRule, whole)
@@ -122,10 +130,12 @@ def _insert(job: Job, step: RecreateRule | CreateRule, fields: Json) -> None:
     _retrying(job, insert)
 
 
-def _restore_labels(job: Job, step: RecreateRule) -> None:
+def _restore_labels(job: Job, step: RecreateRule) -> Json:
+    """Returns the rule as it is afterwards."""
+
     def label() -> None:
-        rule = job.cloud.find(RULE, step.rule) or {}
-        labels = step.before.get("labels", {}) | rule.get("labels", {})
+        rule = _new_rule(job, step.rule)
+        labels = step.before["labels"] | rule.get("labels", {})
         if labels != rule.get("labels", {}):
             send = compute.label_rule(job.cloud, step.rule, labels, rule.get("labelFingerprint"))
             _operate(job, Act.LABEL, step.rule, send)
@@ -133,13 +143,20 @@ def _restore_labels(job: Job, step: RecreateRule) -> None:
     if step.before.get("labels"):
         _retrying(job, label)
         job.saw(Act.LABEL)
+    return _new_rule(job, step.rule)
+
+
+def _new_rule(job: Job, name: str) -> Json:
+    rule = job.cloud.find(RULE, name)
+    if not rule:
+        raise Failed("The new rule has been deleted by someone else.")
+    job.leaves(name, rule)
+    return rule
 
 
 def _await_acceptance(job: Job, name: str) -> None:
     for _ in job.cloud.tries(ACCEPTANCE_POLLS):
-        rule = job.cloud.find(RULE, name) or {}
-        job.leaves(name, rule)
-        status = rule.get("pscConnectionStatus", "PENDING")
+        status = _new_rule(job, name).get("pscConnectionStatus", "PENDING")
         if status != "PENDING":
             break
     if status != ACCEPTED:

@@ -23,10 +23,11 @@ from provision.plan_file import load_plan, save_plan
 from provision.planning.undo import reversal
 from provision.run import Run
 from provision.state.journal import Journal, Result, new_run
-from provision.state.links import remember_links
 from provision.state.store import Holder, Locked
 
-MARKS = {Result.APPLIED: Styled("done     ", "bold green"), Result.FAILED: Styled("FAILED   ", "bold red")}
+DONE, FAILED = Styled("done        ", "bold green"), Styled("FAILED      ", "bold red")
+REFUSED, UNSEEN = Styled("refused     ", "bold red"), Styled("cannot see  ", "bold yellow")
+UNVERIFIED = Styled("unverified  ", "bold yellow")
 
 
 class Conductor:
@@ -35,7 +36,8 @@ class Conductor:
         self._options, self._session = options, Session(connection)
         session, self._saved, self._checksum = self._session, None, ""
         if options.plan:
-            self._saved, self._checksum = load_plan(options.plan, session.files, options.approve)
+            self._saved = load_plan(options.plan, session.files, options.approve)
+            self._checksum = self._saved.checksum
         elif not options.undo:
             self._request = request_of(session, scope, wishes)
         if options.out:
@@ -50,55 +52,68 @@ class Conductor:
         """Returns the exit code."""
         try:
             with self._run.store.lock(self._holder) if self._options.apply else nullcontext():
+                if self._options.apply:
+                    self._run.journal.tidy()
                 self._undo(self._options.undo) if self._options.undo else self._repair()
         except Locked as locked:
-            log.event("provision.locked", str(locked), severity="WARNING", exit_code=4)
-            return 4
+            # Not `provision.finished`: an overlap pages no one, and a lock that never frees shows as silence.
+            log.event("provision.locked", f"{locked}. Nothing was done.", severity="WARNING", exit_code=3)
+            return 3
         return self._conclude()
 
     def _repair(self) -> None:
         run, options = self._run, self._options
-        if unfinished := [entry.repair for entry in run.unfinished()]:
-            if not options.emit:
-                self._present("An earlier run was interrupted. This is finished first:", unfinished, ())
-            if not self._may_apply(unfinished):
-                run.tally.unapplied += unfinished
-        if options.apply and not run.tally.unapplied:
+        unfinished = [entry.repair for entry in run.unfinished()]
+        if unfinished and not options.emit:
+            self._present("An earlier run has not finished. This comes first:", unfinished, ())
+        if unfinished and self._may_apply(unfinished):
             run.resume()
+        else:
+            run.tally.unapplied += unfinished
         if run.is_stopped or (options.apply and run.tally.unapplied):
-            run.tally.unapplied[:] = [entry.repair for entry in run.unfinished()]
             return
-        planned = run.replan(self._saved, self._checksum) if self._saved else run.plan(self._request)
+        planned = run.replan(self._saved) if self._saved else run.plan(self._request)
         plan = planned.plan
         run.tally.refusals += plan.refusals
         if options.emit:
             run.tally.unapplied += plan.repairs
             emit(import_module(f"provision.emit.{options.emit}").render(plan))
             return
-        remember_links(run.store, planned.estate)
-        self._present("", plan.repairs, plan.refusals, diff.tally(plan.repairs, plan.refusals))
+        run.remember(planned.estate)
+        closing = diff.tally(
+            plan.repairs, plan.refusals, "Nothing else to repair." if unfinished else "Nothing to repair."
+        )
+        self._present("", plan.repairs, plan.refusals, closing)
         if options.out:
             self._checksum = save_plan(plan, options.out, self._session.files)
         if self._checksum:
             self._say(f"Checksum of {options.out or options.plan}:", self._checksum)
-        self._apply(plan.repairs)
+        if plan.repairs and self._may_apply(plan.repairs):
+            # A question can wait for hours, and the proof holds only for the estate that was read.
+            run.apply(plan.repairs if options.yes else run.reconsider(plan), self._checksum)
+        else:
+            run.tally.unapplied += plan.repairs
         if run.tally.applied and not (run.is_stopped and run.tally.unapplied):
             run.verify(planned)
 
     def _undo(self, name: str) -> None:
-        repairs, lasting = reversal(self._run.journal.of_run(name))
-        self._present("", repairs, (), *lasting, diff.tally(repairs, ()) if repairs else "That run changed no DNS.")
-        self._apply(repairs)
-
-    def _apply(self, repairs: Sequence[Repair]) -> None:
+        run = self._run
+        reversals, lasting = reversal(run.journal.of_run(name))
+        repairs = run.left_to_undo(reversals)
+        closing = diff.tally(repairs, run.tally.refusals, "Nothing to undo.")
+        self._present("", repairs, run.tally.refusals, *lasting, closing)
         if repairs and self._may_apply(repairs):
-            self._run.apply(repairs, self._checksum)
+            run.apply(repairs)
         else:
-            self._run.tally.unapplied += repairs
+            run.tally.unapplied += repairs
 
     def _may_apply(self, repairs: Sequence[Repair]) -> bool:
         options = self._options
-        return options.apply and (options.yes or typer.confirm(f"Apply {count(len(repairs), 'repair')}?", err=True))
+        try:
+            return options.apply and (options.yes or typer.confirm(f"Apply {count(len(repairs), 'repair')}?", err=True))
+        except typer.Abort:  # Ctrl-C or Ctrl-D
+            typer.echo(err=True)
+            return False
 
     def _present(self, heading: str, repairs: Sequence[Repair], refusals: Sequence[Refusal], *closing: str) -> None:
         screen = new_screen()
@@ -110,7 +125,8 @@ class Conductor:
 
     def _tell(self, outcome: Applied) -> None:
         need, screen = outcome.repair.need, new_screen()
-        screen.line(MARKS.get(outcome.result, Styled("refused  ", "bold red")), f"{need.kind}  {diff.title(need)}")
+        mark = _mark(outcome)
+        screen.prose(f"{need.kind}  {diff.title(need)}", len(mark.text), lead=[mark])
         screen.prose(outcome.message, diff.INDENT)
         screen.remedy(outcome.remedy, diff.INDENT)
         show(screen)
@@ -131,10 +147,13 @@ class Conductor:
         tally, options = self._run.tally, self._options
         counts = {"applied": len(tally.applied), "refused": len(tally.refusals), "failed": len(tally.failed)}
         summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
-        if options.apply and (tally.applied or tally.failed):
-            self._say(f"Run {self._holder.run}: {summary}. Its journal is in {self._run.store.location}")
+        if tally.applied or tally.failed or self._run.changes:
+            self._say(f"Run {self._holder.run}: {summary}.")
+            self._say(f"Its journal is in {self._run.store.location}")
         if tally.unapplied and not options.emit:
             self._say(f"{count(len(tally.unapplied), 'repair')} not applied: {self._why_not()}")
+        elif not tally.has_planned:
+            self._say("The run stopped before it looked for more to repair. Run it again to go on.")
         severity = "WARNING" if tally.exit_code else "INFO"
         log.event(
             "provision.finished",
@@ -152,7 +171,13 @@ class Conductor:
         if not self._options.apply:
             return "add --apply to make the changes."
         if self._run.is_stopped:
-            return "the run was told to stop. Run it again to go on."
+            return "the run stopped early. Run it again to go on."
         if self._run.is_at_limit:
             return f"--max-changes is {self._run.max_changes}. Run it again, or raise the limit."
         return "not confirmed."
+
+
+def _mark(outcome: Applied) -> Styled:
+    if outcome.is_blind:
+        return UNVERIFIED if outcome.wrote else UNSEEN
+    return {Result.APPLIED: DONE, Result.FAILED: FAILED}.get(outcome.result, REFUSED)

@@ -1,6 +1,7 @@
 """Turns `provision`'s options into a request and a place for state, refusing combinations that make no sense."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from msgspec import structs
 from auditor.cli.options import ScopeOptions, checked
 from auditor.cli.session import Session, live_scope
 from auditor.errors import UsageError
-from auditor.files import is_remote
+from auditor.files import is_remote, require_apart
 from auditor.resources.names import endpoint_name, rule_name
 from provision.cli.provision import PlanOptions, RunOptions
 from provision.plan import RepairKind, Request
@@ -33,6 +34,7 @@ def require_sense(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions)
     for message, applies in problems.items():
         if applies:
             raise UsageError(message)
+    require_apart([options.out], [wishes.policy])
 
 
 def request_of(session: Session, scope: ScopeOptions, wishes: PlanOptions) -> Request:
@@ -58,6 +60,8 @@ def open_store(session: Session, location: str | None) -> Store:
         from provision.state.bucket import BucketStore
 
         return BucketStore(location, session.buckets)
+    if location and re.match(r"\w\w+:/", location):
+        raise UsageError(f"--state {location}: neither a folder nor gs://BUCKET/PREFIX")
     from provision.state.folder import FolderStore
 
     # What happens in a sandbox must never be resumed against the real thing.

@@ -5,13 +5,13 @@ from collections.abc import Container
 from msgspec import structs
 
 from provision.plan import Plan, Refusal, Repair
-from provision.steps import BindZone, Step
+from provision.steps import BindZone, Step, resource_of
 
 STALE = "What it would change has changed since the plan was made."
 
 
-def still_valid(saved: Plan, fresh: Plan, finished: Container[tuple[str, str, str]]) -> Plan:
-    """`finished` holds the needs that the journal shows this very plan to have dealt with."""
+def still_valid(saved: Plan, fresh: Plan, written: Container[str]) -> Plan:
+    """`written` holds the resources that the journal shows this very plan to have changed."""
     ours = {step.network for repair in saved.repairs for step in repair.steps if isinstance(step, BindZone)}
     today = {repair.need.key: repair for repair in fresh.repairs}
     objections = {refusal.need.key: refusal for refusal in fresh.refusals}
@@ -25,7 +25,7 @@ def still_valid(saved: Plan, fresh: Plan, finished: Container[tuple[str, str, st
             refusals.append(objections[key])
         elif key not in today and blindness:
             refusals.append(structs.replace(blindness, need=repair.need))
-        elif key in today or key not in finished:
+        elif key in today or not any(resource_of(step) in written for step in repair.steps):
             refusals.append(Refusal(repair.need, STALE, "Plan again."))
     return Plan(saved.request, tuple(repairs), tuple(refusals))
 

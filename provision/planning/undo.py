@@ -22,7 +22,9 @@ def reversal(entries: Sequence[Entry]) -> tuple[list[Repair], list[str]]:
                 )
             elif isinstance(step, CreateRule):
                 lasting.append(f"Rule {short(step.rule)} and its address stay: only a CLOSED rule is ever deleted.")
-    return repairs, lasting
+            elif isinstance(step, UnbindZone | RemoveZone):
+                lasting.append(f"Zone {short(step.zone)} stays undone: an ordinary run plans and proves it afresh.")
+    return repairs, list(dict.fromkeys(lasting))
 
 
 def _reversed(entry: Entry) -> Iterator[Step]:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from auditor.errors import UsageError
 from auditor.sources.buckets import Buckets
-from provision.state.store import Holder, Locked
+from provision.state.store import Conflict, Holder, Locked
 
 LOCK = "lock.json"
 LEASE_SECONDS = 90
@@ -43,30 +43,31 @@ class BucketStore:
         return data
 
     def write(self, name: str, data: bytes) -> None:
-        """A run journals before each change, so one that has lost its lock stops here."""
-        if self._safe_until is not None and time.monotonic() > self._safe_until:
-            raise Locked(f"The lock on {self.location} could not be renewed")
+        self.require_lock()
         if not self._replace(name, data):
-            raise Locked(f"{self.location}/{name} was changed by another run")
+            raise Conflict(f"{self.location}/{name} was changed by another run")
 
     def delete(self, name: str) -> None:
         with self._buckets.reaching(f"{self.location}/{name}"), suppress(NotFound, PreconditionFailed):
             self._blob(name).delete(if_generation_match=self._generations.pop(name, None))
 
     def names(self, folder: str) -> list[str]:
-        marker = self._blob(f"{folder}/")
+        top = self._blob(folder)
         with self._buckets.reaching(self.location):
-            found = marker.bucket.list_blobs(prefix=marker.name)
-            return sorted(
-                f"{folder}/{blob.name.removeprefix(marker.name)}" for blob in found if blob.name.endswith(".json")
-            )
+            found = (blob.name for blob in top.bucket.list_blobs(prefix=f"{top.name}/"))
+            return sorted(folder + name.removeprefix(top.name) for name in found if name.endswith(".json"))
+
+    def require_lock(self) -> None:
+        if self._safe_until is not None and time.monotonic() > self._safe_until:
+            raise Conflict(f"The lock on {self.location} could not be renewed")
 
     @contextmanager
     def lock(self, holder: Holder) -> Iterator[None]:
         """A lease, renewed for as long as the process lives."""
         note = self.read(LOCK)
         if (note and _lease(note).expires > time.time()) or not self._renew(holder):
-            raise Locked.by(self.location, self.read(LOCK) or b"")
+            locked = Locked.by(self.location, self.read(LOCK) or b"")
+            raise Locked(f"{locked}. If that run has died, the lock frees itself within {LEASE_SECONDS} s")
         done = threading.Event()
         renewer = threading.Thread(target=self._keep, args=(holder, done), daemon=True)
         renewer.start()

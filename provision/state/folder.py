@@ -1,7 +1,8 @@
 """State in a folder that only its owner can read."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -25,6 +26,7 @@ class FolderStore:
         with self._using():
             self._make(Path(name).parent)
             write_atomically(self._root / name, data, private=True)
+        _sync((self._root / name).parent)
 
     def delete(self, name: str) -> None:
         with self._using():
@@ -35,6 +37,9 @@ class FolderStore:
             paths = (path.relative_to(self._root) for path in (self._root / folder).rglob("*.json"))
             # A write that was killed leaves its draft in a hidden folder.
             return sorted(path.as_posix() for path in paths if not path.parent.name.startswith("."))
+
+    def require_lock(self) -> None:
+        """It is held for as long as the process lives."""
 
     @contextmanager
     def lock(self, holder: Holder) -> Iterator[None]:
@@ -50,7 +55,8 @@ class FolderStore:
             self.write("holder.json", msgspec.json.encode(holder))
             yield
         finally:
-            self.delete("holder.json")
+            with suppress(UsageError):  # the next run replaces it
+                self.delete("holder.json")
             lock.release()
 
     def _make(self, folder: Path) -> None:
@@ -62,4 +68,14 @@ class FolderStore:
         try:
             yield
         except OSError as error:
-            raise UsageError(f"{error.filename or self.location}: cannot keep state here: {error.strerror}") from None
+            raise UsageError(f"{self.location}: cannot keep state here: {error.strerror}") from None
+
+
+def _sync(folder: Path) -> None:
+    """Makes a file's new name outlast a power cut, where the file system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -14,7 +14,7 @@ from auditor.clock import now, timestamp
 from auditor.documents import parse_versioned
 from auditor.errors import UsageError
 from auditor.resources.snapshot import Json
-from provision.plan import Repair
+from provision.plan import Repair, RepairKind
 from provision.state.store import Holder, Store
 from provision.steps import Step
 
@@ -98,7 +98,7 @@ def new_run() -> str:
 
 class Journal:
     def __init__(self, store: Store, holder: Holder) -> None:
-        self._store, self.holder = store, holder
+        self.store, self.holder = store, holder
         self._count = 0
 
     def begin(self, repair: Repair, plan_checksum: str) -> Entry:
@@ -107,40 +107,46 @@ class Journal:
         return Entry(SCHEMA_VERSION, self.holder.run, self._count, self.holder, repair, plan_checksum)
 
     def save(self, entry: Entry) -> None:
-        self._store.write(entry.pending_name, _encoded(entry))
+        self.store.write(entry.pending_name, _encoded(entry))
 
     def finish(self, entry: Entry, result: Result, message: str = "") -> None:
         entry.result, entry.message, entry.finished = result, message, timestamp()
         if entry.writes:
-            if entry.run != self.holder.run:
-                self._store.read(entry.finished_name)  # the run that died may have got this far
-            self._store.write(entry.finished_name, _encoded(entry))
-            self._store.delete(entry.pending_name)
+            self.store.write(entry.finished_name, _encoded(entry))
+            self.store.delete(entry.pending_name)
+
+    def tidy(self) -> None:
+        """Leaves pending only the rules that may be missing. Anything else is harmless, and is planned afresh."""
+        for entry in self.pending():
+            if self.store.read(entry.finished_name) is not None:  # its run died just after finishing it
+                self.store.delete(entry.pending_name)
+            elif entry.repair.need.kind is not RepairKind.CLOSED_PSC:
+                self.finish(entry, Result.INTERRUPTED)
 
     def pending(self) -> list[Entry]:
-        return list(self._entries(self._store.names(PENDING)))
+        return list(self._entries(self.store.names(PENDING)))
 
     def pending_location(self, entry: Entry) -> str:
-        return f"{self._store.location}/{entry.pending_name}"
+        return f"{self.store.location}/{entry.pending_name}"
 
     def since(self, time: datetime, kind: str = "") -> Iterator[Entry]:
-        names = self._store.names(FINISHED)
+        names = self.store.names(FINISHED)
         return self._entries([name for name in names if name >= f"{FINISHED}/{time:{RUN_TIME}}" and kind in name])
 
     def of_run(self, run: str) -> list[Entry]:
-        names = self._store.names(f"{FINISHED}/{run}") if re.fullmatch(r"\w+-\w+", run) else []
+        names = self.store.names(f"{FINISHED}/{run}") if re.fullmatch(r"\w+-\w+", run) else []
         entries = {each.number: each for each in (*self.pending(), *self._entries(names)) if each.run == run}
         if not entries:
-            runs = list(dict.fromkeys(name.split("/")[1] for name in self._store.names(FINISHED)))
+            runs = list(dict.fromkeys(name.split("/")[1] for name in self.store.names(FINISHED)))
             latest = f"The latest: {', '.join(runs[-3:])}" if runs else "It holds none."
-            raise UsageError(f"{self._store.location} has no run {run} that changed anything. {latest}")
+            raise UsageError(f"{self.store.location} has no run {run} that changed anything. {latest}")
         return [entry for _, entry in sorted(entries.items())]
 
     def _entries(self, names: list[str]) -> Iterator[Entry]:
         expected = "a whole journal entry (restore it, or check its resource by hand and then remove the file)"
         for name in names:
-            if (data := self._store.read(name)) is not None:
-                yield parse_versioned(f"{self._store.location}/{name}", data, Entry, expected, SCHEMA_VERSION)
+            if (data := self.store.read(name)) is not None:
+                yield parse_versioned(f"{self.store.location}/{name}", data, Entry, expected, SCHEMA_VERSION)
 
 
 def _encoded(entry: Entry) -> bytes:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from auditor.documents import parse_versioned
 from auditor.network.estate import Estate
 from auditor.network.links import ACCEPTED, Evidence, SeenLink
-from provision.state.store import Locked, Store
+from provision.state.store import Conflict, Store
 
 SCHEMA_VERSION = 1
 NAME = "links.json"
@@ -37,5 +37,5 @@ def remember_links(store: Store, estate: Estate) -> None:
                 endpoints.update(old.endpoints)  # those that we could not see may still be there
             links[rule.resource] = SeenLink(rule.attachment, tuple(sorted(endpoints)))
     if links != known:
-        with suppress(Locked):  # another run has just noted what it saw
+        with suppress(Conflict):  # another run has just noted what it saw
             store.write(NAME, msgspec.json.format(msgspec.json.encode(_Saved(SCHEMA_VERSION, links))) + b"\n")

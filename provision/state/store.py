@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from auditor.clock import timestamp
+from auditor.errors import UsageError
 
 
 class Holder(Struct, frozen=True):
@@ -26,8 +27,12 @@ class Holder(Struct, frozen=True):
         return cls(run, identity, f"{user}@{socket.gethostname()}, process {os.getpid()}", timestamp())
 
 
+class Conflict(UsageError):
+    """This run has lost the lock, or another has written in its place."""
+
+
 class Locked(Exception):
-    """Another run holds the lock, or this one has lost it."""
+    """Another run holds the lock."""
 
     @classmethod
     def by(cls, location: str, note: bytes) -> "Locked":
@@ -48,6 +53,9 @@ class Store(Protocol):
 
     def names(self, folder: str) -> list[str]:
         """Every name beneath the folder, sorted."""
+
+    def require_lock(self) -> None:
+        """Raises Conflict if the lock was taken and may since have passed to another run."""
 
     def lock(self, holder: Holder) -> AbstractContextManager[None]:
         """Raises Locked at once if another run has it. A dead run's lock frees itself."""

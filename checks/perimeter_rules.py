@@ -10,7 +10,6 @@ from auditor.plugin import (
     Crossing,
     Estate,
     Severity,
-    Status,
     Verdict,
     check,
     failed,
@@ -32,7 +31,7 @@ Openings = Iterator[tuple[str, Callable[[], Truth]]]
 def client_can_cross(crossing: Crossing, estate: Estate) -> Verdict | None:
     """A client and an endpoint in different perimeters have a bridge, or both an egress and an ingress rule for Vertex.
 
-    A rule for named identities counts, unless the client's declared service account is not among them.
+    A rule for named identities is unknown until the policy gives the client's `service_account`.
     """
     perimeters, network = estate.perimeters, crossing.client.network
     near, far = perimeters.enforced(network), perimeters.enforced(crossing.project)
@@ -43,8 +42,7 @@ def client_can_cross(crossing: Crossing, estate: Estate) -> Verdict | None:
     bridges = {each.perimeter.name for each in perimeters.bridges(network)}
     if shared := sorted(bridges.intersection(each.perimeter.name for each in perimeters.bridges(crossing.project))):
         return passed(f"Bridge {leaf(shared[0])} leads {way}.", shared[0])
-    identity = crossing.client.identity
-    caller = Caller(frozenset(perimeters.lineage(network)), identity.service_account if identity else "")
+    caller = Caller(frozenset(perimeters.lineage(network)), crossing.client.service_account)
     targets = frozenset(perimeters.lineage(crossing.project))
     halves = [
         _half("egress", inner, _ways_out(estate, inner, caller, targets)),
@@ -54,9 +52,8 @@ def client_can_cross(crossing: Crossing, estate: Estate) -> Verdict | None:
     if verdict.gap:
         return verdict
     told = [half for half in halves if half.status is verdict.status]
-    remedy = "" if verdict.status is Status.PASS else f"Add or check a rule for {VERTEX} there, or add a bridge."
     message = f"On the way {way}, {' and '.join(half.message for half in told)}."
-    return Verdict(verdict.status, message, tuple(half.evidence[0] for half in told), remedy)
+    return Verdict(verdict.status, message, tuple(half.evidence[0] for half in told), verdict.remedy)
 
 
 def _half(direction: str, perimeter: Perimeter, openings: Openings) -> Verdict:
@@ -68,9 +65,11 @@ def _half(direction: str, perimeter: Perimeter, openings: Openings) -> Verdict:
     except Unread as unread:
         return blind(unread.gap)
     if truth is Truth.NO:
-        return failed(f"{name} has no {direction} rule that covers this client and Vertex AI", perimeter.name)
+        remedy = f"Add what is missing, for {VERTEX}, or join the two projects with a bridge."
+        return failed(f"{name} has no {direction} rule for this client and Vertex AI", perimeter.name, remedy=remedy)
     if truth is Truth.MAYBE:
-        return unknown(f"we cannot tell whether {opening} of {name} covers the call", perimeter.name)
+        remedy = "If it names identities, give the client's service_account in the policy. Otherwise review it."
+        return unknown(f"we cannot tell whether {opening} of {name} covers the call", perimeter.name, remedy=remedy)
     return passed(f"{opening} of {name} covers the call", perimeter.name)
 
 

@@ -116,18 +116,18 @@ def _reaches_vertex(reach: Reach, targets: frozenset[str]) -> Truth:
 
 def _is_for(origin: Origin, caller: Caller) -> Truth:
     """No identity type is limited to the organization, so a stranger can hold any of them."""
-    if origin.identity_type == "ANY_USER_ACCOUNT":
-        return Truth.of(not caller.service_account)
+    if origin.identity_type == "ANY_USER_ACCOUNT" and not caller.is_stranger:
+        return Truth.NO if caller.service_account else Truth.MAYBE
     return Truth.YES if origin.identity_type.startswith("ANY_") else _is_among(origin.identities, caller)
 
 
 def _is_among(identities: Sequence[str], caller: Caller) -> Truth:
-    """A client whose service account is not declared is taken to be one of those that were named for it."""
     if caller.is_stranger or not identities:
         return Truth.NO
-    if not caller.service_account or f"serviceAccount:{caller.service_account}" in identities:
+    if f"serviceAccount:{caller.service_account}" in identities:
         return Truth.YES
-    return Truth.NO if all(each.startswith(("serviceAccount:", "user:")) for each in identities) else Truth.MAYBE
+    has_groups = not all(each.startswith(("serviceAccount:", "user:")) for each in identities)
+    return Truth.MAYBE if has_groups or not caller.service_account else Truth.NO
 
 
 def _is_everywhere(ranges: Iterable[str]) -> bool:

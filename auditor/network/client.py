@@ -32,6 +32,8 @@ class Client(Subject):
     """The failed read that left its regions unknown."""
     on_premises: bool = False
     """Whether it calls over a link that lands in its region. No subnet, route or firewall of the VPC applies then."""
+    service_account: str = ""
+    """Whom it calls as, where that is known. A perimeter sees this even when a connector hides it from the firewall."""
     service: str = ""
     """The Cloud Run service that it is."""
     connector: str = ""

@@ -80,10 +80,10 @@ class Clients:
             label = ", ".join(filter(None, [place, each.subnet and f"subnet {each.subnet}", str(identity)]))
             calls = {each.region, *map(region_of, endpoints or ())}
             network = self._projects.canonical(each.network)
-            regions, projects = {each.region}, {project_of(network)}
-            yield Client(
-                network, label, identity, each.subnet, endpoints, regions, calls, projects, on_premises=each.on_premises
-            )
+            client = Client(network, label, identity, each.subnet, endpoints, {each.region}, calls)
+            client.projects.add(project_of(network))
+            client.on_premises, client.service_account = each.on_premises, each.service_account
+            yield client
 
     def _discover(self) -> list[Client]:
         by_project: dict[str, list[Endpoint]] = {name: [] for name in self._projects.named & self._projects.in_scope}

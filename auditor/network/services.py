@@ -1,5 +1,6 @@
 """The Cloud Run services that the policy or --service-yaml selects, and the clients that they are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -159,6 +160,7 @@ class Services:
         client = self._direct(service, interface) if interface else self._through_connector(service)
         client.service, client.label = service.name, f"Cloud Run {short(service.name)}, {service.region}"
         client.endpoints = service.wanted.endpoints and tuple(map(self._projects.canonical, service.wanted.endpoints))
+        client.service_account = service.revision.service_account_name
         client.regions, client.projects = {service.region}, {service.project}
         client.calls = {service.region, *map(region_of, client.endpoints or ())}
         return client
@@ -172,9 +174,8 @@ class Services:
         return Client(network, identity=identity, subnet=leaf(interface.subnetwork or network))
 
     def _network_of(self, subnet: str) -> str:
-        for each in self._snapshot.items(kinds.SUBNETS, home(subnet), region_of(subnet)):
-            if each.name == subnet:
-                return str(each.network)
+        if network := self._snapshot.index(kinds.SUBNETS, home(subnet), _networks, region_of(subnet)).get(subnet):
+            return network
         raise Unread(kinds.SUBNETS.gap(subnet, Reason.NOT_FOUND, f"the project has no subnet {leaf(subnet)}"))
 
     def _through_connector(self, service: Service) -> Client:
@@ -187,6 +188,10 @@ class Services:
         if not connector.subnet.name:
             client.hidden_subnet = Subnet(Ref(name), Ref(network), connector.ip_cidr_range, True)
         return client
+
+
+def _networks(subnets: Sequence[Subnet]) -> dict[str, str]:
+    return {subnet.name: str(subnet.network) for subnet in subnets}
 
 
 def _selects(selector: SelectedService, name: str, api: RunService) -> bool:

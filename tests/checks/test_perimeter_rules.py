@@ -41,6 +41,16 @@ def test_crossing_names_the_missing_half(cli, estate):
     assert (result.code, result.status("perimeter.crossing")) == (0, "pass")
 
 
+def test_named_identities_are_unknown_until_the_client_has_one(cli, estate):
+    named = {"identities": [f"serviceAccount:{CALLER}"]}
+    split(estate, egress(to(estate.serving.name), named), ingress({"resource": estate.host.name}))
+    service = estate.app.service("gateway", estate.app.connector("out", estate.network, estate.subnet))
+    service.revision["serviceAccountName"] = CALLER
+    cli.policy = {"run": {"services": [{"name": "gateway"}]}}
+    findings = cli.audit().findings("perimeter.crossing")
+    assert {"Cloud Run" in each["client"]: each["status"] for each in findings} == {True: "pass", False: "unknown"}
+
+
 def test_a_bridge_is_enough(cli, estate):
     split(estate)
     estate.perimeter("span", estate.host, estate.serving, bridge=True)

@@ -16,7 +16,7 @@ def test_the_check_reference_is_current():
 
 def test_the_policy_reference_names_every_key():
     keys = {key for each in msgspec.json.schema(Policy)["$defs"].values() for key in each.get("properties", ())}
-    assert {key for key in keys if not re.search(rf"`{key}`|## {key}\n|^{key}:", POLICY_PAGE, re.MULTILINE)} == set()
+    assert {key for key in keys if not re.search(rf"[`.]{key}`|## {key}\n|^{key}:", POLICY_PAGE, re.MULTILINE)} == set()
 
 
 @pytest.mark.parametrize("example", re.findall(r"```yaml\n(.*?)```", POLICY_PAGE, re.DOTALL), ids=lambda text: text[:6])

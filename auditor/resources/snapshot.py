@@ -1,5 +1,6 @@
 """Everything that was read, whole, and every read that failed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
@@ -18,6 +19,7 @@ from auditor.resources.scope import Scope
 D = TypeVar("D")
 Json = dict[str, Any]
 NOTHING = Raw(b"[]")
+_ESCAPE = re.compile(rb"\\(?:(n|u000[aA])|.)")
 
 
 class Reply(Struct, frozen=True):
@@ -36,6 +38,8 @@ class Provenance(Struct, frozen=True):
     """`live`, `assets`, `terraform` or `service-yaml`."""
     taken: str
     identity: str = ""
+    assumptions: tuple[str, ...] = ()
+    """What the source could not prove, and takes as given."""
 
 
 def _ref(_: type, value: Any) -> Ref:
@@ -45,6 +49,11 @@ def _ref(_: type, value: Any) -> Ref:
 @cache
 def decoder(shape: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(shape, dec_hook=_ref, strict=False)
+
+
+def _on_one_line(raw: Raw) -> bytes:
+    """With line breaks in strings spelt out. A remedy's further lines are commands, which a name must not forge."""
+    return _ESCAPE.sub(lambda escape: rb"\\n" if escape[1] else escape[0], bytes(raw))
 
 
 class Snapshot:
@@ -110,7 +119,7 @@ class Snapshot:
         derived = self._derived.setdefault((kind.name, scope), {})
         if kind not in derived:
             try:
-                derived[kind] = decoder(list[kind.shape]).decode(raw)  # type: ignore[name-defined]
+                derived[kind] = decoder(list[kind.shape]).decode(_on_one_line(raw))  # type: ignore[name-defined]
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 derived[kind] = ()
                 self.gaps[kind.name][scope] = kind.gap(scope, Reason.MALFORMED, f"unexpected content: {error}")

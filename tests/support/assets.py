@@ -33,7 +33,7 @@ def resources(cloud):
     for name, node in cloud.nodes.items():
         if name == node["name"]:
             yield asset("cloudresourcemanager", name.partition("s/")[0].title(), name, _first_version(node), name)
-            yield asset("logging", "LogSink", f"{name}/sinks/_Required", {"name": "_Required"}, name)
+            yield asset("storage", "Bucket", f"logs-of-{last(name)}", {"name": "a type that we do not read"}, name)
     for collection, item in cloud.every(*COMPUTE):
         is_global = "/global/" in collection and last(collection) in ("forwardingRules", "addresses")
         type_name = "Global" * is_global + COMPUTE[last(collection)]

@@ -28,10 +28,10 @@ def asset_source(locations: list[str], files: Files, scope: Scope) -> Source:
     if not projects:
         cause = "no project, network or endpoint to judge"
         raise UsageError(f"{', '.join(locations)}: {cause}; add the output of `{LIST.format('resource')}`")
-    snapshot = Snapshot(
-        export.inventory.scope(scope, _root(export, projects), projects), Provenance("assets", timestamp())
-    )
-    return replaying(snapshot, export.inventory, Silence(export, projects, reader.unfinished))
+    silence = Silence(export, projects, reader.unfinished)
+    provenance = Provenance("assets", timestamp(), assumptions=tuple(silence.assumptions()))
+    snapshot = Snapshot(export.inventory.scope(scope, _root(export, projects), projects), provenance)
+    return replaying(snapshot, export.inventory, silence)
 
 
 def _root(export: Export, projects: list[str]) -> str:

@@ -45,8 +45,6 @@ KINDS: dict[str, Kind[Any]] = {
     f"{VERTEX}Endpoint": kinds.ENDPOINTS,
     f"{VERTEX}IndexEndpoint": kinds.INDEX_ENDPOINTS,
 }
-WITNESSES = ("logging.googleapis.com/LogSink", "logging.googleapis.com/LogBucket")
-"""Every project has these, and a filter meant for networks would leave them out."""
 BY_NAME = (kinds.HUB, kinds.CONNECTOR)
 HOLDERS: dict[Kind[Any], tuple[Kind[Any], str, str]] = {
     kinds.RECORDS: (kinds.ZONES, "managedZones", "name"),
@@ -62,7 +60,7 @@ class Export:
         self.types: set[str] = set()
         self.containers: set[str] = set()
         """The folders and organizations that were themselves exported."""
-        self.unfiltered: set[str] = set()
+        self.projects_by_file: dict[str, set[str]] = defaultdict(set)
         self.vertex_users: set[str] = set()
         self.waiting: list[tuple[str, Asset]] = []
         self._ids: dict[str, str] = {}
@@ -80,8 +78,6 @@ class Export:
         parents.update(zip(asset.ancestors, asset.ancestors[1:], strict=False))
         if asset.asset_type in (FOLDER, ORGANIZATION, PROJECT):
             self._add_node(asset)
-        elif asset.asset_type in WITNESSES:
-            self.unfiltered.add(project)
         elif asset.name.endswith("/services/aiplatform.googleapis.com"):
             self.vertex_users.add(project)
         elif asset.asset_type in KINDS:
@@ -91,6 +87,7 @@ class Export:
                 self._ids.setdefault(owner, project)
             if project:
                 self._projects.setdefault(project, {})
+                self.projects_by_file[location].add(project)
         return None
 
     def _add_node(self, asset: Asset) -> None:
@@ -131,7 +128,7 @@ class Export:
             inventory.put(kinds.PROJECTS, parent, project)
             for scope in {name, f"projects/{id}"}:
                 inventory.put(kinds.PROJECT, scope, project)
-        self.unfiltered, self.vertex_users = set(map(self.id, self.unfiltered)), set(map(self.id, self.vertex_users))
+        self.vertex_users = set(map(self.id, self.vertex_users))
         self.waiting.sort(key=lambda each: KINDS[each[1].asset_type] in HOLDERS)
         return sorted(facts)
 

@@ -1,19 +1,34 @@
 """When an export's silence proves that there is nothing. It may have been filtered by type, or cover too little."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from auditor.resources import kinds
 from auditor.resources.kind import Kind
 from auditor.resources.names import home, project_of
 from auditor.resources.snapshot import Reply
-from auditor.sources.assets.export import BY_NAME, COMPUTE, DNS, FIREWALL, FOLDER, KINDS, PROJECT, Export
+from auditor.sources.assets.export import (
+    BY_NAME,
+    COMPUTE,
+    DNS,
+    FIREWALL,
+    FIREWALL_POLICY,
+    FOLDER,
+    KINDS,
+    PROJECT,
+    VERTEX,
+    Export,
+)
 from auditor.sources.assets.records import LIST
 from auditor.sources.replay import SINGLES, not_shown, unused
+from auditor.wording import listing
 
 EXPECTED_TYPES = {f"{COMPUTE}Network", f"{COMPUTE}Subnetwork", f"{COMPUTE}Route", FIREWALL, f"{DNS}ManagedZone"}
 """An estate with none of one of these is less likely than an export that left it out."""
+DECISIVE_TYPES = {FIREWALL_POLICY, f"{COMPUTE}Router", f"{DNS}Policy", f"{DNS}ResponsePolicy", f"{VERTEX}Endpoint"}
+"""Many estates have none of these, but one that was left out could change a verdict."""
 TYPES: dict[Kind[Any], list[str]] = defaultdict(list)
 for _type, _kind in KINDS.items():
     TYPES[_kind].append(_type)
@@ -58,14 +73,28 @@ class Silence:
             return f"the export does not hold project {project_of(scope)}"
         if kind is kinds.RECORDS and not is_listed:
             return f"the export holds none of the zone's record sets, not even its SOA; {EVERYTHING}"
-        return self._filter_cause(kind, project_of(scope)) or self._lineage_cause(kind, home(scope))
+        return self._filter_cause(kind) or self._lineage_cause(kind, home(scope))
 
-    def _filter_cause(self, kind: Kind[Any], project: str) -> str:
-        is_unfiltered = project in self._export.unfiltered
-        for name in TYPES[kind]:
-            if name not in self._export.types and (name in EXPECTED_TYPES or not is_unfiltered):
-                return f"the export holds no {name} at all, and may have been filtered by type; {EVERYTHING}"
+    def _filter_cause(self, kind: Kind[Any]) -> str:
+        """An export that has every expected type is taken to have been asked for the rarer ones too."""
+        lacking = [name for name in TYPES[kind] if name not in self._export.types]
+        if telling := EXPECTED_TYPES.intersection(lacking) or (lacking and EXPECTED_TYPES - self._export.types):
+            return f"the export holds no {min(telling)} at all, and may have been filtered by type; {EVERYTHING}"
         return ""
+
+    def assumptions(self) -> Iterator[str]:
+        types = self._export.types
+        lacking = {name.replace(".googleapis.com/", " ") for name in DECISIVE_TYPES - types}
+        if lacking and types >= EXPECTED_TYPES:
+            yield f"the export was not filtered by type, and there is no {listing(lacking, most=len(lacking))}."
+        if self._is_taken_for_whole:
+            yield "the export is of a whole organization, with every hierarchical firewall policy."
+
+    @cached_property
+    def _is_taken_for_whole(self) -> bool:
+        """It names no folder or organization, yet one file spans projects, as no project's own export does."""
+        spans = (set(map(self._export.id, projects)) for projects in self._export.projects_by_file.values())
+        return not self._export.containers and any(len(projects) > 1 for projects in spans)
 
     def _container_cause(self, container: str) -> str:
         if container not in self._export.containers:
@@ -76,7 +105,7 @@ class Silence:
 
     def _lineage_cause(self, kind: Kind[Any], project: str) -> str:
         """A policy attached to a folder may be kept anywhere in the organization."""
-        if kind is not kinds.FIREWALLS:
+        if kind is not kinds.FIREWALLS or self._is_taken_for_whole:
             return ""
         lineage = self._inventory.lineage(project)
         if lineage is None or not self._export.containers.issuperset(lineage[-1:]):

@@ -120,7 +120,7 @@ def test_a_listing_without_its_last_page_proves_no_absence(estate, audit):
         (["ManagedZone", "ResourceRecordSet"], "dns.restricted-vip", "no dns.googleapis.com/ManagedZone at all"),
         (["ResourceRecordSet"], "dns.restricted-vip", "none of the zone's record sets"),
         (["Route"], "route.vip", "no compute.googleapis.com/Route at all"),
-        (["LogSink"], "dns.restricted-vip", "no dns.googleapis.com/Policy at all"),
+        (["Route"], "dns.restricted-vip", "no compute.googleapis.com/Route at all"),
         (["Organization"], "firewall.api-egress", "hierarchical firewall policies"),
     ],
 )
@@ -128,6 +128,14 @@ def test_a_filtered_export_is_neither_green_nor_red(estate, audit, types, check,
     result = audit(lines(without(resources(estate.cloud), *types)))
     assert (result.code, result.status(check)) == (3, "unknown")
     assert any(cause in gap["cause"] for gap in result.gaps)
+
+
+def test_what_an_export_cannot_prove_is_stated(estate, audit):
+    result = audit(lines(without(resources(estate.cloud), "Organization", "Folder")))
+    assert result.status("firewall.api-egress") == result.status("dns.restricted-vip") == "pass"
+    by_type, by_extent = result.report["run"]["snapshot"]["assumptions"]
+    assert "dns ResponsePolicy" in by_type
+    assert "whole organization" in by_extent
 
 
 def test_perimeters_take_their_own_export(audit):

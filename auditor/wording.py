@@ -24,11 +24,15 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def command(program: str, /, *arguments: str, **flags: str | int | bool | None) -> str:
     """A shell command. `program` is our own text; everything else is quoted, since it comes from the cloud."""
     options = (
-        f"--{flag.replace('_', '-')}" + ("" if value is True else f"={shlex.quote(str(value))}")
+        f"--{flag.replace('_', '-')}" + ("" if value is True else f"={_quoted(str(value))}")
         for flag, value in flags.items()
         if value is not None and value is not False
     )
-    return " ".join([program, *map(shlex.quote, arguments), *options])
+    return " ".join([program, *map(_quoted, arguments), *options])
+
+
+def _quoted(word: str) -> str:
+    return shlex.quote(printable(word))
 
 
 def printable(text: str) -> str:

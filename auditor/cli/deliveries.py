@@ -1,5 +1,6 @@
 """Pairs each --format with its --output."""
 
+from contextlib import ExitStack
 from importlib import import_module
 from itertools import zip_longest
 from pathlib import Path
@@ -37,16 +38,21 @@ class Deliveries:
         return STDOUT in self._formats
 
     def deliver(self, report: Report) -> None:
-        for output, format in self._formats.items():
-            module = import_module(f"auditor.reports.{format}")
-            if output != STDOUT:
-                self._files.write(output, module.render(report).encode(errors="backslashreplace"))
-            elif format is Format.TEXT:
-                screen = new_screen()
-                module.draw(report, screen)
-                show(screen)
-            else:
-                emit(module.render(report))
+        """One output that cannot be written does not cost the others."""
+        with ExitStack() as all_of_them:
+            for output, format in reversed(self._formats.items()):
+                all_of_them.callback(self._deliver, report, format, output)
+
+    def _deliver(self, report: Report, format: Format, output: str) -> None:
+        module = import_module(f"auditor.reports.{format}")
+        if output != STDOUT:
+            self._files.write(output, module.render(report).encode(errors="backslashreplace"))
+        elif format is Format.TEXT:
+            screen = new_screen()
+            module.draw(report, screen)
+            show(screen)
+        else:
+            emit(module.render(report))
 
 
 def _implied(output: str) -> Format:

@@ -61,7 +61,8 @@ def _section(heading: str, items: Iterable[str], total: int, room: int) -> str:
 
 
 def _gap(gaps: Sequence[CoverageGap]) -> str:
-    accept = f"Or accept it: {_code(_clipped(gaps[0].accept))}" if gaps[0].accept else ""
+    options = summary.gap_acceptance(gaps)
+    accept = f"Or accept it: {_code(_clipped(options))}" if options else ""
     title = f"{MARKS[Status.UNKNOWN]} **Gap:** {_prose(summary.gap_title(gaps))}"
     return _item(title, _prose(summary.gap_cause(gaps)), *_remedy(gaps[0].remedy), accept)
 

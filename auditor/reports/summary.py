@@ -1,5 +1,6 @@
 """What every format says about a run, worded once."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -16,6 +17,7 @@ from auditor.resources.scope import Scope
 from auditor.verdict import Status
 from auditor.wording import count, listing
 
+MOST_OPTIONS = 20
 NOTHING_JUDGED = "Nothing was judged. To judge a network that owns no endpoint, name it with --network."
 
 
@@ -99,6 +101,12 @@ def gap_cause(gaps: Iterable[CoverageGap]) -> str:
     return listing({gap.cause for gap in gaps})
 
 
+def gap_acceptance(gaps: Sequence[CoverageGap]) -> str:
+    """The options that accept all of the gaps, if some do."""
+    options = dict.fromkeys(option for gap in gaps for option in re.findall(r"--\S+ \S+", gap.accept))
+    return " ".join(options) if all(gap.accept for gap in gaps) and len(options) <= MOST_OPTIONS else ""
+
+
 def decided_by(finding: Finding) -> str:
     deciding = finding.origin or "".join(finding.evidence[:1])
     return f"Decided by {deciding}" if deciding else ""
@@ -129,6 +137,7 @@ def notes(report: Report) -> dict[str, list[str]]:
         "Resolved": [f"{each.check} on {each.subject}" for each in report.resolved],
         "Failed before, not verified now": [f"{each.check} on {each.subject}" for each in report.unverified],
         "Vertex AI is on, but no client was judged in": [listing(coverage.projects_without_client)],
+        "Assumed": list(report.run.snapshot.assumptions),
         "Locations that Google does not offer you": [listing(coverage.unavailable_locations)],
     }
     return {title: list(dict.fromkeys(items)) for title, items in titled.items() if any(items)}

@@ -77,7 +77,9 @@ def draw_gaps(gaps: Sequence[CoverageGap], screen: Screen) -> None:
         screen.prose(summary.gap_title(group), INDENT, "bold", [Styled("GAP   ", "bold yellow")])
         screen.prose(summary.gap_cause(group), INDENT)
         screen.remedy(first.remedy, INDENT)
-        screen.prose(f"Or accept it: {first.accept}" if first.accept else "", INDENT)
+        if accept := summary.gap_acceptance(group):
+            screen.prose("Or accept it:", INDENT)
+            screen.command(accept, INDENT + 2)
     if rest := sum(map(len, alike[MOST_GAPS:])):
         screen.line(Styled(f"and {count(rest, 'more gap')}", "dim"))
 

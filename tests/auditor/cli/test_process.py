@@ -79,7 +79,12 @@ def test_ctrl_c_stops_a_stuck_audit_and_keeps_the_old_report(cli, sandbox):
 
 @pytest.mark.parametrize(
     ("line", "offered"),
-    [("au", "audit"), ("audit --org", "--organization"), ("audit --fail-on h", "high"), ("checks route.", "route.vip")],
+    [
+        ("au", "audit"),
+        ("audit --org", "--organization"),
+        ("audit --fail-on h", "high"),
+        ("checks route.v", "route.vip"),
+    ],
 )
 def test_the_shell_completes(line, offered):
     words = {"COMP_WORDS": f"privatepath {line}", "COMP_CWORD": str(len(line.split()))}

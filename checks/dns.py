@@ -66,6 +66,9 @@ def other_hosts_are_private(holder: ClientNetwork, estate: Estate) -> Verdict:
     hosts = [host for each, alike in verdicts if each.status is verdict.status for host in alike]
     if verdict.status is Status.PASS:
         return passed(f"{count(len(hosts), 'other Vertex AI host')} resolve to an accepted target.", *verdict.evidence)
+    hiding = [] if estate.policy.clients else estate.psc.gaps + estate.endpoints.gaps
+    if hiding and not any(".mtls." in host for host in hosts):
+        raise Unread(hiding[0])  # an unseen rule or endpoint may make these the hosts that a client calls
     message = f"{count(len(hosts), 'other Vertex AI host')} may not stay private. For one, {verdict.message}"
     remedy = "Nothing breaks until a client calls one. A zone for all of googleapis.com covers them."
     return Verdict(verdict.status, message, verdict.evidence, remedy)
@@ -74,9 +77,11 @@ def other_hosts_are_private(holder: ClientNetwork, estate: Estate) -> Verdict:
 @check("dns.endpoint-record", severity=Severity.HIGH)
 def record_holds_a_serving_rule(name: PredictionName, estate: Estate) -> Verdict | None:
     """An endpoint's prediction.p.vertexai.goog record, where one exists, holds the IP of a rule that serves it."""
+    estate.projects.get(name.endpoint.project)  # the name holds the project's number
     host = name.endpoint.prediction_host
     resolution = estate.dns.resolve(name.network, host)
-    if resolution.outcome in (Outcome.PUBLIC, Outcome.NO_ANSWER):
+    exists = any(step.record for step in resolution.steps)
+    if resolution.outcome in (Outcome.PUBLIC, Outcome.NO_ANSWER) and not exists:
         return None
     if resolution.outcome is not Outcome.ADDRESSES:
         conclude = unknown if resolution.outcome is Outcome.UNDECIDED else failed
@@ -86,6 +91,9 @@ def record_holds_a_serving_rule(name: PredictionName, estate: Estate) -> Verdict
     if not wrong:
         return passed(f"{host} holds {listing(resolution.addresses)}, where a rule serves it.", *resolution.sources)
     estate.psc.require_all_rules(name.endpoint)
+    for rule in estate.psc.consumers:
+        if rule.link.gap and rule.network == name.network and rule.api.address in wrong:
+            raise Unread(rule.link.gap)
     rules = listing(f"{short(rule.resource)} at {address}" for address, rule in serving.items()) or "none"
     return failed(
         f"{host} holds {listing(wrong)}, where no rule serves it. Rules that do in this network: {rules}.",

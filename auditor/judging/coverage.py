@@ -64,7 +64,7 @@ def coverage_of(estate: Estate, checks: Sequence[Check], findings: Iterable[Find
         rules=len(estate.psc.rules),
         reads={kind.name: len(snapshot.replies[kind.name]) for kind in needed if snapshot.replies[kind.name]},
         gaps=_grouped(estate, checks, [*(gap for gap in failures if _always_matters(estate, gap)), *cited]),
-        unavailable_locations=sorted({region_of(gap.scope) for gap in failures if estate.endpoints.is_optional(gap)}),
+        unavailable_locations=sorted({region_of(gap.scope) for gap in failures if _is_refused_location(estate, gap)}),
         projects_without_client=[
             each
             for each in in_scope
@@ -80,7 +80,11 @@ def _always_matters(estate: Estate, gap: Gap) -> bool:
         return not is_dead_link and gap.scope not in estate.endpoints.by_name
     if gap.kind in ZONE_SEARCH:
         return not estate.snapshot.scope.excludes(project_of(gap.scope))
-    return not estate.endpoints.is_optional(gap)
+    return not _is_refused_location(estate, gap)
+
+
+def _is_refused_location(estate: Estate, gap: Gap) -> bool:
+    return bool(region_of(gap.scope)) and estate.endpoints.is_optional(gap)
 
 
 def _grouped(estate: Estate, checks: Sequence[Check], gaps: Iterable[Gap]) -> list[CoverageGap]:

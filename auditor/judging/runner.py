@@ -26,7 +26,9 @@ def judge(estate: Estate, checks: Sequence[Check], networks: set[str] | None = N
         ]
 
     waivers = Waivers(estate.policy.waivers)
-    findings = {each.id: waivers.apply(each) for check in checks for each in _findings(check, estate, subjects)}
+    found = (each for check in checks for each in _findings(check, estate, subjects))
+    # Where subjects share an ID, the worst verdict stands.
+    findings = {each.id: waivers.apply(each) for each in sorted(found, key=lambda each: each.status.rank)}
     return sorted(findings.values(), key=lambda each: (each.check, each.resource, each.client, each.detail))
 
 

@@ -11,6 +11,7 @@ from auditor.policy import Target
 T = TypeVar("T")
 IPV4 = 1 << 128
 """Added to every IPv4 address, so that the two families never overlap."""
+EVERYWHERE = "0.0.0.0/0"
 
 
 class Span(NamedTuple):
@@ -42,6 +43,13 @@ def ipv4(point: int) -> str:
 def within(address: str, ranges: Iterable[str]) -> bool:
     inner = span(address)
     return any(span(cidr).holds(inner) for cidr in ranges)
+
+
+def edges(ranges: Iterable[str], whole: str = EVERYWHERE) -> list[str]:
+    """One IPv4 address from each stretch into which the ranges cut `whole`."""
+    first, last = span(whole)
+    points = {point for cidr in ranges for point in (span(cidr).first, span(cidr).last + 1)}
+    return [ipv4(point) for point in sorted({first, *points}) if first <= point <= last]
 
 
 class RangeIndex(Generic[T]):
@@ -76,7 +84,6 @@ PRIVATE = _vip(Target.PRIVATE_VIP, "the private VIP", 8, "2600:2d00:2:2000::/56"
 VIPS = (RESTRICTED, PRIVATE)
 VIP_ADDRESSES = RESTRICTED.addresses | PRIVATE.addresses
 
-EVERYWHERE = "0.0.0.0/0"
 GOOGLE_ONLY = (RESTRICTED.cidr, PRIVATE.cidr, "34.126.0.0/18", "35.190.247.13/32")
 """Public-looking ranges that never leave Google: the VIPs, direct connectivity and Windows activation."""
 NOT_ROUTED = (

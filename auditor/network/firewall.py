@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from auditor.network.addresses import EVERYWHERE, RangeIndex, span
+from auditor.network.addresses import EVERYWHERE, RangeIndex, edges, span
 from auditor.network.identity import Identity, Targets
 from auditor.resources.firewall import EffectiveFirewalls, FirewallPolicy, PolicyPorts, PolicyRule, VpcPorts, VpcRule
 from auditor.resources.names import home
@@ -44,7 +44,7 @@ class Rule(Struct, frozen=True):
     opaque: str = ""
     """What else it matches on that cannot be decided here, such as domain names."""
     misplaced: str = ""
-    """Why its place in the order is not known."""
+    """Why it is not known whether it takes part, or where in the order."""
     policy: FirewallPolicy | None = None
 
     def doubt(self, packet: Packet, sender: Sender, in_range: bool) -> str | None:
@@ -96,8 +96,18 @@ class Firewall:
     def decide(self, packet: Packet, sender: Sender) -> Decision:
         key = packet, sender if self._uses_sources else Sender(sender.identity)
         if key not in self._decided:
-            self._decided[key] = self._walk(*key)
+            self._decided[key] = self._from_each_source(*key)
         return self._decided[key]
+
+    def _from_each_source(self, packet: Packet, sender: Sender) -> Decision:
+        """Rules that each cover part of the sender's range may between them leave nothing to a later one."""
+        whole = self._walk(packet, sender)
+        cuts = [cidr for rule, _ in whole.doubts for cidr in rule.sources]
+        if not cuts or not sender.source:
+            return whole
+        parts = (self._walk(packet, Sender(sender.identity, source)) for source in edges(cuts, sender.source))
+        met = {id(rule) for part in parts for rule in part.possible}
+        return Decision(tuple(rule for rule in whole.possible if id(rule) in met), whole.doubts)
 
     def _walk(self, packet: Packet, sender: Sender) -> Decision:
         possible, doubts = [], []
@@ -152,21 +162,26 @@ def _is_active_egress(rule: VpcRule | PolicyRule) -> bool:
     return rule.direction != "INGRESS" and not rule.disabled
 
 
-def _strange_direction(rule: VpcRule | PolicyRule) -> str:
-    return "" if rule.direction == "EGRESS" else f"the direction {rule.direction}"
+def _novelty(rule: VpcRule | PolicyRule) -> str:
+    """A value in the rule whose meaning we do not know."""
+    values = [("direction", rule.direction, ["EGRESS"])]
+    if isinstance(rule, PolicyRule):
+        values.append(("target type", rule.target_type, ["INSTANCES"]))
+        values += (("tag state", tag.state, ["EFFECTIVE", "INEFFECTIVE"]) for tag in rule.target_secure_tags)
+    return next((f"the {field} {value}" for field, value, known in values if value not in known), "")
 
 
 def _vpc_rule(rule: VpcRule, network: str) -> Rule:
     return Rule(
         f"{home(network)}/global/firewalls/{rule.name}",
         f"rule {rule.name}",
-        DENY if rule.denied else ALLOW,
+        DENY if rule.denied else ALLOW if rule.allowed else "neither allow nor deny",
         rule.priority,
         destinations=rule.destination_ranges or (EVERYWHERE,),
         services=_services(rule.denied or rule.allowed),
         sources=rule.source_ranges,
         targets=Targets(tags=rule.target_tags, service_accounts=rule.target_service_accounts),
-        misplaced=_strange_direction(rule),
+        misplaced=_novelty(rule),
     )
 
 
@@ -196,7 +211,7 @@ def _policy_rules(policy: FirewallPolicy, network: str, misplaced: str) -> Itera
             Targets(secure_tags=tags, service_accounts=rule.target_service_accounts),
             match.dest_network_context or match.dest_network_type,
             opaque or ("" if match.dest_ip_ranges else "a destination that is not an address range"),
-            misplaced or _strange_direction(rule),
+            misplaced or _novelty(rule),
             policy,
         )
 

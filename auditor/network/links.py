@@ -13,6 +13,7 @@ from auditor.network.resolver import Resolver
 from auditor.policy import Policy
 from auditor.resources.compute import ForwardingRule
 from auditor.resources.gaps import Gap, Unread
+from auditor.resources.names import region_of
 
 CLOSED, ACCEPTED = "CLOSED", "ACCEPTED"
 PREDICTION_HOST = re.compile(rf"([\w-]+)-([a-z]+-[a-z]+\d+)-(\d+)\.{re.escape(PREDICTION_DOMAIN)}")
@@ -72,9 +73,15 @@ class Links:
             # A live rule cannot serve an endpoint that has moved to another attachment.
             closed = rule.psc_connection_status == CLOSED
             linked = tuple(each for each in found if each and (closed or not each.listed.attachments))
+            if linked and not closed and evidence is not Evidence.DECLARED and (hiding := self._hiding_owner(rule)):
+                return Link(evidence, (), hiding)
             if linked or (found and evidence is Evidence.DECLARED):
                 return Link(evidence, linked, gap)
         return Link(Evidence.ATTACHMENT if attached else None, attached, gap)
+
+    def _hiding_owner(self, rule: ForwardingRule) -> Gap | None:
+        """A failed read that may be hiding the endpoint whose attachment a live rule targets."""
+        return next((gap for gap in self._endpoints.gaps if region_of(gap.scope) in ("", rule.region)), None)
 
     def mentioned(self, rule: ForwardingRule) -> Iterator[str]:
         """Every endpoint that some evidence names, whether or not it has been read."""

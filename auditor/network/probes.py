@@ -2,17 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from auditor.network.addresses import EVERYWHERE, GOOGLE_ONLY, NOT_ROUTED, PUBLIC_APIS, ipv4, span, within
+from auditor.network.addresses import GOOGLE_ONLY, NOT_ROUTED, PUBLIC_APIS, edges, within
 from auditor.network.firewall import ALL_PORTS, Firewall, Packet
 
 ELSEWHERE = (*NOT_ROUTED, *GOOGLE_ONLY)
 UNNAMED_PROTOCOL = "253"
-
-
-def edges(ranges: Iterable[str]) -> list[str]:
-    """One IPv4 address from each stretch into which the ranges cut the address space."""
-    points = {point for cidr in ranges for point in (span(cidr).first, span(cidr).last + 1)}
-    return [ipv4(point) for point in sorted(points) if span(EVERYWHERE).first <= point <= span(EVERYWHERE).last]
 
 
 def destinations(firewall: Firewall) -> set[str]:

@@ -9,6 +9,8 @@ from auditor.resources.hierarchy import Project
 from auditor.resources.names import leaf, project_of
 from auditor.resources.snapshot import Snapshot
 
+DOOMED = "DELETE_REQUESTED"
+
 
 class Projects:
     def __init__(self, snapshot: Snapshot) -> None:
@@ -17,9 +19,9 @@ class Projects:
         self._parents: dict[str, str] = {}
         walked: list[Project] = []
         for container in self.containers:
-            walked += (project for project in snapshot.seen(kinds.PROJECTS, container) if project.state == "ACTIVE")
+            walked += (project for project in snapshot.seen(kinds.PROJECTS, container) if project.state != DOOMED)
             for folder in snapshot.seen(kinds.FOLDERS, container):
-                if folder.state == "ACTIVE" and folder.name not in self._parents:
+                if folder.state != DOOMED and folder.name not in self._parents:
                     self._parents[folder.name] = container
                     self.containers.append(folder.name)
         self.walked = {project.project_id for project in walked}

@@ -72,7 +72,7 @@ class Resolver:
         self.zones = [
             Zone(f"{project}/managedZones/{zone.name}", domain(zone.dns_name), zone)
             for project, zone in snapshot.all_seen(kinds.ZONES)
-            if zone.visibility.lower() == "private"
+            if zone.visibility.lower() != "public"
         ]
         self.bound: dict[str, dict[str, Zone]] = defaultdict(dict)
         """Each network's zones, by domain."""
@@ -156,6 +156,8 @@ class Resolver:
         def ending(outcome: Outcome, note: str) -> Resolution:
             return _ending(outcome, name, zone.name, f"zone {short(zone.name)} {note}", zone)
 
+        if not zone.is_private:
+            return ending(Outcome.UNDECIDED, f"has the visibility {zone.api.visibility}")
         if peering := zone.api.peering_config:
             target = peering.target_network.network_url
             if peering.target_network.deactivate_time:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from auditor.network.addresses import EVERYWHERE, RangeIndex, span, within
+from auditor.network.addresses import EVERYWHERE, RangeIndex, edges, span, within
 from auditor.network.firewall import Sender
 from auditor.network.identity import Targets
 from auditor.resources import kinds
@@ -54,12 +54,12 @@ class RouteTable:
         """Every tag that some route is for."""
 
     def winner(self, address: str, sender: Sender) -> Hop | None:
-        for route in self._policy_routes:
-            if _diverts(route, address, sender):
-                if not _skips(route):
-                    return Hop(route.name, f"policy-based route {short(route.name)}", address, route.priority)
-                if within(sender.source or EVERYWHERE, [route.filter.src_range]):
-                    break
+        """A policy-based route wins if it diverts any part of the sender's range."""
+        steering = [route for route in self._policy_routes if _steers(route, address, sender)]
+        for source in edges((route.filter.src_range for route in steering), sender.source or EVERYWHERE):
+            route = next((route for route in steering if within(source, [route.filter.src_range])), None)
+            if route and not _skips(route):
+                return Hop(route.name, f"policy-based route {short(route.name)}", address, route.priority)
         usable = (hop for hop in self._index.holding(address) if hop.targets.cover(sender.identity))
         return min(usable, key=lambda hop: hop.precedence, default=None)
 
@@ -68,11 +68,10 @@ def _skips(route: PolicyBasedRoute) -> bool:
     return route.next_hop_other_routes == "DEFAULT_ROUTING"
 
 
-def _diverts(route: PolicyBasedRoute, address: str, sender: Sender) -> bool:
+def _steers(route: PolicyBasedRoute, address: str, sender: Sender) -> bool:
     return (
         route.filter.ip_protocol.upper() != "UDP"
         and within(address, [route.filter.dest_range])
-        and (not sender.source or span(route.filter.src_range).meets(span(sender.source)))
         and Targets(route.virtual_machine.tags).cover(sender.identity)
     )
 
@@ -82,7 +81,10 @@ def _static_hops(routes: Sequence[Route]) -> dict[str | None, list[Hop]]:
     for route in routes:
         if route.route_status not in DEAD:
             name, to_gateway = str(route.name), leaf(route.next_hop_gateway) == "default-internet-gateway"
-            hop = Hop(name, f"route {short(name)}", route.dest_range, route.priority, Targets(route.tags), to_gateway)
+            label = f"route {short(name)}"
+            if route.route_status != "ACTIVE":
+                label, to_gateway = f"{label} (status {route.route_status}) or perhaps another", False
+            hop = Hop(name, label, route.dest_range, route.priority, Targets(route.tags), to_gateway)
             hops[route.network].append(hop)
     return hops
 
@@ -103,14 +105,15 @@ def _by_network(routers: Sequence[Router]) -> dict[str, list[Router]]:
 def _learned(snapshot: Snapshot, network: Network, region: str) -> Iterator[Hop]:
     """Routes from BGP and from peered networks, which `routes.list` leaves out."""
     is_regional = network.routing_config.routing_mode == "REGIONAL"
-    routers = [each.name for each in routers_of(snapshot, network.name, region * is_regional) if each.bgp_peers]
+    routers = [str(each.name) for each in routers_of(snapshot, network.name, region * is_regional) if each.bgp_peers]
     peerings = [each.name for each in network.peerings if each.import_custom_routes and each.state != "INACTIVE"]
     imports = {f"{network.name}/peerings/{name}/regions/{region}": name for name in peerings}
     reads: list[Read[Any]] = [(kinds.ROUTER_STATUS, router) for router in routers]
     snapshot.require(reads + [(kinds.PEERING_ROUTES, scope) for scope in imports])
     for router in routers:
-        for route in snapshot.one(kinds.ROUTER_STATUS, router).result.best_routes:
-            yield Hop(str(router), f"a route that router {short(router)} learned", route.dest_range, route.priority)
+        best = snapshot.one(kinds.ROUTER_STATUS, router).result.best_routes
+        for route in (each for each in best if each.route_status not in DEAD):
+            yield Hop(router, f"a route that router {short(router)} learned", route.dest_range, route.priority)
     for scope, name in imports.items():
         for route in snapshot.items(kinds.PEERING_ROUTES, scope):
             yield Hop(scope, f"a route imported from peering {name}", route.dest_range, route.priority, imported=True)

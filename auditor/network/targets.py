@@ -5,9 +5,8 @@ from collections import defaultdict
 from msgspec import structs
 
 from auditor.network.addresses import NOT_ROUTED, PRIVATE, RESTRICTED, VIP_ADDRESSES, VIPS, within
-from auditor.network.hosts import Host
+from auditor.network.hosts import VERTEX, Host
 from auditor.network.resolver import Outcome, Resolution, Resolver
-from auditor.network.zones import suffixes
 from auditor.policy import Policy, Target
 from auditor.resources import kinds
 from auditor.resources.compute import ForwardingRule
@@ -18,6 +17,7 @@ from auditor.verdict import Status, Verdict, failed, passed, unknown, worst
 from auditor.wording import count, listing
 
 BUNDLES = {"vpc-sc": Target.PSC_VPC_SC, "all-apis": Target.PSC_ALL_APIS}
+HIDING_RULES = (kinds.FORWARDING_RULES, kinds.PROJECTS, kinds.FOLDERS)
 
 
 class ApiTargets:
@@ -46,8 +46,7 @@ class ApiTargets:
         """The private addresses that the host leads to, a VIP counting whole; failing that, a repair's."""
         addresses = self._resolver.resolve(network, host.name).addresses
         found = [vip.addresses for vip in VIPS if vip.addresses & addresses]
-        if addresses - VIP_ADDRESSES:
-            found.append(addresses.intersection(self.api_rules(network)))
+        found.append(frozenset(self._rules_holding(network, addresses - VIP_ADDRESSES)))
         return frozenset().union(*found) or self.repair_addresses(network)
 
     def judge(self, network: str, host: Host) -> Verdict:
@@ -99,7 +98,8 @@ class ApiTargets:
         if len(rules) < len(addresses):
             self.api_rules(network)
             # Under Shared VPC the rule for an internal address may be in a project that could not be read.
-            unread = [gap for gap in self._snapshot.failures(kinds.FORWARDING_RULES) if not gap.regions]
+            gaps = (gap for kind in HIDING_RULES for gap in self._snapshot.failures(kind))
+            unread = [gap for gap in gaps if not gap.regions or "global" in gap.regions]
             if unread and all(within(address, NOT_ROUTED) for address in addresses):
                 raise Unread(unread[0])
         return rules
@@ -107,8 +107,8 @@ class ApiTargets:
     def _why_public(self, network: str, host: Host) -> str:
         searched = self._resolver.searched
         where = f"No zone for it was found in {count(len(searched), 'project')} searched: {listing(searched)}."
-        sibling = self._resolver.bound.get(network, {}).get(host.domain.partition("aiplatform")[1] + ".googleapis.com")
-        if sibling and sibling.domain not in suffixes(host.name):
+        sibling = self._resolver.bound.get(network, {}).get(VERTEX)
+        if sibling and host.domain.endswith(f"-{VERTEX}"):
             covers = f"Zone {short(sibling.name)} covers {sibling.domain}"
             return f"{covers}; this name is its sibling, not its child. {where}"
         return where

@@ -34,9 +34,13 @@ class Zone:
         return [network.network_url for network in self.api.private_visibility_config.networks]
 
     @property
+    def is_private(self) -> bool:
+        return self.api.visibility.lower() == "private"
+
+    @property
     def holds_records(self) -> bool:
-        api = self.api
-        return api.peering_config is None and api.forwarding_config is None and api.service_directory_config is None
+        elsewhere = (self.api.peering_config, self.api.forwarding_config, self.api.service_directory_config)
+        return self.is_private and all(config is None for config in elsewhere)
 
 
 class Names:

@@ -1,0 +1,150 @@
+import pytest
+
+from provision.sandbox.builder import REGION, policy_rule
+from tests.support.cases import HERE, cases, expect, put
+
+VIP, ALL = "199.36.153.4/30", "0.0.0.0/0"
+ALLOW, DENY, NEXT = (policy_rule(10, action, ALL) for action in ("allow", "deny", "goto_next"))
+ACCOUNT, SECURE_TAG = "app@app-prod.iam.gserviceaccount.com", "tagValues/7"
+
+
+def guard(estate, *rules):
+    return estate.production.firewall_policy("guard", *rules)
+
+
+def own(estate, *rules, **options):
+    return estate.network.firewall_policy(f"own-{len(options)}", *rules, **options)
+
+
+def policies_first(estate):
+    estate.network["networkFirewallPolicyEnforcementOrder"] = "BEFORE_CLASSIC_FIREWALL"
+    return estate
+
+
+def no_classic_rules(estate):
+    estate.allow_apis.remove()
+    estate.deny_all.remove()
+    return estate
+
+
+def by_name(action):
+    return policy_rule(5, action, match={"destFqdns": ["example.com"]})
+
+
+def halves(estate):
+    estate.allow_apis["sourceRanges"] = ["10.0.0.0/25"]
+    estate.network.allow("upper-half", VIP, sourceRanges=["10.0.0.128/25"])
+
+
+@cases(
+    no_allow=(lambda e: e.allow_apis.remove(), "fail", "deny-all-egress", "TCP 443", VIP),
+    implied_allow=(no_classic_rules, "pass", "implied"),
+    part_of_the_vip=(lambda e: put(e.allow_apis, destinationRanges=["199.36.153.4/31"]), "fail", "199.36.153.7"),
+    wrong_port=(lambda e: put(e.allow_apis, allowed=[{"IPProtocol": "tcp", "ports": ["80-442"]}]), "fail"),
+    port_range=(lambda e: put(e.allow_apis, allowed=[{"IPProtocol": "6", "ports": ["400-443"]}]), "pass"),
+    wrong_protocol=(lambda e: put(e.allow_apis, allowed=[{"IPProtocol": "udp"}]), "fail"),
+    disabled=(lambda e: put(e.allow_apis, disabled=True), "fail"),
+    ingress=(lambda e: e.network.deny("in", direction="INGRESS", priority=0), "pass"),
+    ipv6_only=(lambda e: e.network.deny("six", "::/0", priority=0), "pass"),
+    deny_wins_a_tie=(lambda e: e.network.deny("tie"), "fail", "firewalls/tie"),
+    other_network=(lambda e: e.host.network("dev").deny("dev", priority=0), "pass"),
+    folder_deny=(lambda e: guard(e, DENY), "fail", "rule 10 of policy"),
+    folder_allow=(lambda e: (e.allow_apis.remove(), guard(e, ALLOW)), "pass", "firewallPolicies/"),
+    organization_before_folder=(lambda e: (guard(e, DENY), e.firewall_policy("top", ALLOW)), "pass"),
+    goto_next_leaves_the_policy=(lambda e: guard(e, policy_rule(20, "deny", ALL), NEXT), "pass", "allow-google-apis"),
+    system_before_classic=(lambda e: own(e, DENY, region=REGION, type="SYSTEM_REGIONAL"), "fail", "own-2"),
+    classic_before_policy=(lambda e: own(e, DENY), "pass", "allow-google-apis"),
+    policy_before_classic=(lambda e: own(policies_first(e), DENY), "fail", "own-0"),
+    policy_after_no_classic_match=(lambda e: own(no_classic_rules(e), DENY), "fail", "own-0"),
+    global_before_regional=(lambda e: (own(policies_first(e), DENY, region=REGION), own(e, ALLOW)), "pass", "own-0"),
+    regional=(lambda e: own(policies_first(e), DENY, region=REGION), "fail", "own-1"),
+    other_region=(lambda e: own(policies_first(e), DENY, region="us-east4"), "pass"),
+    other_target_network=(lambda e: guard(e, DENY | {"targetResources": [e.host.network("dev").link]}), "pass"),
+    this_target_network=(lambda e: guard(e, DENY | {"targetResources": [e.network.link]}), "fail"),
+    load_balancers_only=(lambda e: guard(e, DENY | {"targetType": "INTERNAL_MANAGED_LB"}), "pass"),
+    internet=(lambda e: guard(e, policy_rule(1, "deny", ALL, match={"destNetworkContext": "INTERNET"})), "pass"),
+    non_internet=(lambda e: guard(e, policy_rule(1, "deny", ALL, match={"destNetworkType": "NON_INTERNET"})), "fail"),
+    inspection=(lambda e: guard(e, policy_rule(1, "apply_security_profile_group", ALL)), "unknown", "security_profile"),
+    domain_name_matters=(lambda e: guard(e, by_name("deny")), "unknown", "domain names"),
+    domain_name_does_not=(lambda e: guard(e, by_name("allow")), "pass"),
+    may_skip_a_deny=(lambda e: guard(e, by_name("goto_next"), DENY), "unknown"),
+    own_source=(lambda e: put(e.allow_apis, sourceRanges=["10.0.0.0/16"]), "pass"),
+    other_source=(lambda e: put(e.allow_apis, sourceRanges=["10.5.0.0/16"]), "fail"),
+    part_of_the_subnet=(lambda e: put(e.allow_apis, sourceRanges=["10.0.0.0/25"]), "unknown", "source address"),
+    both_halves_of_the_subnet=(halves, "pass"),
+    one_subnet_of_two=(
+        lambda e: (e.network.subnet("batch", "10.5.0.0/24"), put(e.allow_apis, sourceRanges=["10.0.0.0/24"])),
+        "unknown",
+        "net-host/batch",
+    ),
+    needs_a_tag=(lambda e: put(e.allow_apis, targetTags=["apis"]), "unknown", "tag apis"),
+    needs_an_account=(lambda e: put(e.allow_apis, targetServiceAccounts=[ACCOUNT]), "unknown", ACCOUNT),
+    tag_would_not_help=(lambda e: (put(e.allow_apis, targetTags=["apis"]), guard(e, DENY)), "fail"),
+    deny_for_a_tag=(lambda e: e.network.deny("jail", priority=0, targetTags=["jail"]), "pass"),
+    missing_dns_hides_nothing=(lambda e: (e.api_zone.bind(), e.allow_apis.remove()), "fail", VIP),
+    repair_would_use_psc=(
+        lambda e: (e.api_zone.bind(), e.network.google_apis_rule("a", "10.9.0.5")),
+        "fail",
+        "10.9.0.5",
+    ),
+)
+def test_api_egress(cli, estate, change, expected):
+    change(estate)
+    expect(cli.audit(*HERE), "firewall.api-egress", *expected)
+
+
+@pytest.mark.parametrize(
+    ("target", "declared", "status"),
+    [
+        ({"targetSecureTags": [{"name": SECURE_TAG}]}, {"secure_tags": [SECURE_TAG]}, "pass"),
+        ({"targetSecureTags": [{"name": SECURE_TAG, "state": "INEFFECTIVE"}]}, {"secure_tags": [SECURE_TAG]}, "fail"),
+        ({"targetSecureTags": [{"name": SECURE_TAG}]}, {"tags": ["7"]}, "fail"),
+        ({"targetServiceAccounts": [ACCOUNT]}, {"service_account": ACCOUNT.upper()}, "pass"),
+        ({"targetServiceAccounts": [ACCOUNT]}, {}, "fail"),
+    ],
+)
+def test_a_declared_client_has_exactly_its_identity(cli, estate, target, declared, status):
+    estate.allow_apis.remove()
+    guard(estate, ALLOW | target)
+    cli.policy = {"clients": [{"network": "net-host/prod", "region": REGION} | declared]}
+    expect(cli.audit(*HERE), "firewall.api-egress", status)
+
+
+def vector_search(estate):
+    index = estate.serving.index_endpoint("77", allow=[estate.app])
+    estate.app.rule("search", index, estate.subnet, "10.0.0.20")
+    return estate
+
+
+@cases(
+    no_allow=(lambda e: e.allow_psc.remove(), "fail", "deny-all-egress", "TCP 443", "10.0.0.10"),
+    closed_rule_too=(lambda e: (e.allow_psc.remove(), e.endpoint.redeploy()), "fail", "10.0.0.10"),
+    needs_a_tag=(lambda e: put(e.allow_psc, targetTags=["ml"]), "unknown", "tag ml"),
+    vector_search=(vector_search, "fail", "TCP 10000", "10.0.0.20"),
+    vector_search_allowed=(lambda e: vector_search(e).network.allow("grpc", "10.0.0.20", ports="10000"), "pass"),
+)
+def test_psc_egress(cli, estate, change, expected):
+    change(estate)
+    expect(cli.audit(*HERE), "firewall.psc-egress", *expected)
+
+
+@cases(
+    closed=(lambda e: None, "pass"),
+    implied_allow=(lambda e: e.deny_all.remove(), "fail", "implied"),
+    allow_all_first=(lambda e: e.network.allow("open"), "fail", "firewalls/open"),
+    one_address_and_port=(lambda e: e.network.allow("hole", "8.8.8.8", ports="853"), "fail", "TCP 853 to 8.8.8.8"),
+    only_tcp_denied=(lambda e: put(e.deny_all, denied=[{"IPProtocol": "tcp"}]), "fail", "UDP"),
+    shadowed_allow=(lambda e: e.network.allow("late", priority=65001), "pass"),
+    internal_and_google=(lambda e: e.network.allow("near", "10.0.0.0/8", "34.126.0.0/18"), "pass"),
+    internet_context=(
+        lambda e: (
+            e.deny_all.remove(),
+            guard(e, policy_rule(1, "deny", ALL, match={"destNetworkContext": "INTERNET"})),
+        ),
+        "pass",
+    ),
+    domain_names=(lambda e: guard(e, by_name("allow")), "unknown", "rule 5"),
+)
+def test_default_deny(cli, estate, change, expected):
+    change(estate)
+    expect(cli.audit(*HERE, "--policy", "strict"), "firewall.default-deny", *expected)

@@ -1,0 +1,106 @@
+from provision.sandbox.builder import PRIVATE_VIP
+from tests.support.cases import HERE, cases, expect, put
+
+VIP, ALL, APPLIANCE = "199.36.153.4/30", "0.0.0.0/0", {"nextHopIp": "10.0.0.2"}
+
+
+def default_route_only(estate):
+    estate.vip_route.remove()
+    estate.network.route("default", ALL)
+    return estate
+
+
+def learn(estate, destination, region="us-central1", **fields):
+    estate.network.router("edge", region, bgpPeers=[{"name": "onprem"}]).learn(destination, **fields)
+
+
+def import_route(estate, destination, importing=True, **fields):
+    estate.network.peering("hub", estate.host.network("hub").link, importCustomRoutes=importing)
+    estate.network.imported_route("hub", destination, **fields)
+
+
+def steer(estate, priority=100, skip=False, tags=(), **wanted):
+    route = {
+        "name": f"projects/net-host/locations/global/policyBasedRoutes/steer-{priority}",
+        "network": estate.network.name,
+        "priority": priority,
+        "filter": {"protocolVersion": "IPV4"} | wanted,
+    }
+    route |= {"nextHopOtherRoutes": "DEFAULT_ROUTING"} if skip else {"nextHopIlbIp": "10.0.0.2"}
+    route |= {"virtualMachine": {"tags": tags}} if tags else {}
+    estate.host.add("networkconnectivity", "locations/global/policyBasedRoutes", route)
+
+
+def use_psc(estate):
+    estate.network.google_apis_rule("apis", "10.9.0.5")
+    estate.vip_record["rrdatas"] = ["10.9.0.5"]
+
+
+@cases(
+    no_route=(lambda e: e.vip_route.remove(), "fail", VIP),
+    half_a_route=(lambda e: put(e.vip_route, destRange="199.36.153.4/31"), "fail", "199.36.153.6"),
+    default_route=(default_route_only, "pass", "routes/default"),
+    other_network=(lambda e: (e.vip_route.remove(), e.host.network("dev")), "fail"),
+    other_vip=(lambda e: put(e.vip_record, rrdatas=PRIVATE_VIP), "fail", "199.36.153.8/30"),
+    psc_needs_none=(lambda e: (use_psc(e), e.vip_route.remove()), None),
+    missing_dns_hides_nothing=(lambda e: (e.api_zone.bind(), e.vip_route.remove()), "fail", VIP),
+    prefix_before_priority=(lambda e: e.network.route("nva", ALL, 0, **APPLIANCE), "pass", "restricted-vip"),
+    longer_prefix=(lambda e: e.network.route("nva", "199.36.153.5/32", 2000, **APPLIANCE), "unknown", "routes/nva"),
+    priority=(lambda e: e.network.route("nva", VIP, 1001, **APPLIANCE), "pass"),
+    gateway_loses_a_tie=(lambda e: e.network.route("via", VIP, **APPLIANCE), "unknown", "routes/via"),
+    needs_a_tag=(lambda e: put(e.vip_route, tags=["apis"]), "unknown", "tag apis"),
+    detour_for_a_tag=(lambda e: e.network.route("nva", VIP, 0, tags=["nva"], **APPLIANCE), "pass"),
+    dropped=(lambda e: put(e.vip_route, routeStatus="DROPPED"), "fail"),
+    pending=(lambda e: put(e.vip_route, routeStatus="PENDING"), "unknown", "PENDING"),
+    learned=(lambda e: learn(default_route_only(e), ALL), "unknown", "routers/edge"),
+    learned_but_shorter=(lambda e: learn(e, ALL), "pass"),
+    learned_but_dropped=(lambda e: learn(e, VIP, routeStatus="DROPPED"), "pass"),
+    learned_elsewhere=(lambda e: learn(e, VIP, "us-east4"), "pass"),
+    learned_globally=(
+        lambda e: (learn(e, VIP, "us-east4"), put(e.network, routingConfig={"routingMode": "GLOBAL"})),
+        "unknown",
+    ),
+    imported=(lambda e: import_route(default_route_only(e), VIP), "unknown", "peering hub"),
+    local_before_imported=(lambda e: import_route(e, VIP), "pass"),
+    not_importing=(lambda e: import_route(default_route_only(e), VIP, importing=False), "pass"),
+    policy_based=(steer, "unknown", "steer-100"),
+    policy_based_skipped=(lambda e: (steer(e), steer(e, 1, skip=True, destRange=VIP)), "pass"),
+    policy_based_skipped_for_the_subnet=(lambda e: (steer(e), steer(e, 1, True, srcRange="10.0.0.0/16")), "pass"),
+    policy_based_skipped_for_some=(lambda e: (steer(e), steer(e, 1, True, srcRange="10.0.0.0/25")), "unknown"),
+    policy_based_for_udp=(lambda e: steer(e, ipProtocol="UDP"), "pass"),
+    policy_based_for_a_tag=(lambda e: steer(e, tags=["nva"]), "pass"),
+    policy_based_for_other_sources=(lambda e: steer(e, srcRange="10.5.0.0/16"), "pass"),
+)
+def test_route_to_the_vip(cli, estate, change, expected):
+    change(estate)
+    expect(cli.audit(*HERE), "route.vip", *expected)
+
+
+def closed(estate, name="batch", region="us-central1", **fields):
+    return estate.network.subnet(name, "10.5.0.0/24", region, privateIpGoogleAccess=False, **fields)
+
+
+def nat(estate, covered, ranges="ALL_IP_RANGES", **fields):
+    listed = {"name": covered.link, "sourceIpRangesToNat": [ranges]}
+    config = {"name": "nat", "sourceSubnetworkIpRangesToNat": "LIST_OF_SUBNETWORKS", "subnetworks": [listed]}
+    estate.network.router("out", nats=[config | fields])
+
+
+@cases(
+    off=(closed, "fail", "subnetworks/batch"),
+    psc_needs_it_too=(lambda e: (use_psc(e), closed(e)), "fail"),
+    region_without_a_client=(lambda e: closed(e, region="us-east4"), "pass"),
+    proxy_only=(lambda e: closed(e, purpose="REGIONAL_MANAGED_PROXY"), "pass"),
+    psc_subnet=(lambda e: closed(e, purpose="PRIVATE_SERVICE_CONNECT"), "pass"),
+    nat=(lambda e: (closed(e), e.network.router("out", nat=True)), "pass", "routers/out"),
+    nat_in_another_region=(lambda e: (closed(e), e.network.router("out", "us-east4", nat=True)), "fail"),
+    nat_in_another_network=(lambda e: (closed(e), e.host.network("dev").router("out", nat=True)), "fail"),
+    nat_lists_it=(lambda e: nat(e, closed(e)), "pass", "routers/out"),
+    nat_lists_another=(lambda e: (closed(e), nat(e, e.subnet)), "fail"),
+    nat_for_secondary_ranges=(lambda e: nat(e, closed(e), "LIST_OF_SECONDARY_IP_RANGES"), "fail"),
+    private_nat=(lambda e: nat(e, closed(e), type="PRIVATE"), "fail"),
+    nat_for_proxies=(lambda e: nat(e, closed(e), endpointTypes=["ENDPOINT_TYPE_SWG"]), "fail"),
+)
+def test_private_google_access(cli, estate, change, expected):
+    change(estate)
+    expect(cli.audit(*HERE), "subnet.private-access", *expected)

@@ -58,8 +58,8 @@ def _unlisted(document: Any) -> list[Any]:
 
 
 def _is_service(document: Any) -> bool:
-    is_knative = isinstance(document, dict) and str(document.get("apiVersion")).startswith("serving.knative.dev/")
-    return is_knative and document.get("kind") == "Service"
+    """A Kubernetes Service, of apiVersion v1, may share the file."""
+    return isinstance(document, dict) and document.get("kind") == "Service" and document.get("apiVersion") != "v1"
 
 
 def _without_nulls(value: Any) -> Any:

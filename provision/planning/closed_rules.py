@@ -23,27 +23,31 @@ def plan_closed_rules(planning: Planning) -> None:
     snapshot = planning.estate.snapshot
     projects = {home(name) for name in rules}
     whole = {relative(each["selfLink"]): each for p in projects for each in snapshot.whole(kinds.FORWARDING_RULES, p)}
+    automating = {
+        leaf(automation.forwarding_rule or ""): [endpoint.listed]
+        for endpoint in planning.estate.endpoints.by_name.values()
+        for automation in endpoint.listed.automations
+    }
     for finding in planning.failures(RepairKind.CLOSED_PSC, "psc.status"):
         if rule := rules.get(finding.resource):
             need = Need(RepairKind.CLOSED_PSC, rule.resource, findings=(finding.id,))
             with planning.attempt(need):
+                guards.require_not_automated(rule.resource, automating.get(leaf(rule.resource), ()))
                 step = _recreation(planning, rule, whole[rule.resource])
                 why = f"It is CLOSED. It serves {listing(map(short, step.endpoints))}, by {rule.link.evidence}."
                 planning.repairs.append(Repair(need, why, (step,), rule.network))
 
 
 def _recreation(planning: Planning, rule: VertexRule, whole: Json) -> RecreateRule:
-    estate = planning.estate
-    guards.require_not_automated(
-        rule.resource, (each.listed for each in (*rule.endpoints, *estate.psc.candidates(rule)))
-    )
     if rule.link.gap:
         raise Unread(rule.link.gap)
     if not rule.endpoints:
         raise _no_evidence(planning, rule)
     guards.require_unmanaged(rule.resource, rule.api.labels, planning.request.include_managed)
     endpoints = {endpoint.name: endpoint.whole for endpoint in rule.endpoints}
-    attachment = guards.current_attachment(rule.resource, estate.projects.number(rule.project), endpoints)
+    attachment = guards.current_attachment(
+        rule.resource, planning.project_number(rule.project, rule.endpoints), endpoints
+    )
     return RecreateRule(rule.resource, whole, _reservation(planning, rule), tuple(sorted(endpoints)), str(attachment))
 
 
@@ -51,14 +55,15 @@ def _no_evidence(planning: Planning, rule: VertexRule) -> Exception:
     estate = planning.estate
     if rule.link.evidence is Evidence.DECLARED:
         return Refused(f"It is linked to {estate.links.declared[rule.resource]}, which does not exist.")
-    if estate.endpoints.gaps and not estate.psc.candidates(rule):
+    candidates = estate.psc.candidates(rule)[:MOST_SUGGESTIONS]
+    if estate.endpoints.gaps and not candidates:
         return Unread(estate.endpoints.gaps[0])
-    options = [command("--connect", f"{rule.resource}={each.name}") for each in estate.psc.candidates(rule)]
+    remedy = f"Name the endpoint with --connect {rule.resource}=ENDPOINT"
+    if candidates:
+        options = (command("--connect", f"{rule.resource}={each.name}") for each in candidates)
+        remedy = "\n".join(["If it is right, add the option:", *options])
     return Refused(
-        "Nothing shows which endpoint it served, and a guess could send requests to the wrong model.",
-        "\n".join(["If it is right, add the option:", *options[:MOST_SUGGESTIONS]])
-        if options
-        else f"Name the endpoint with --connect {rule.resource}=ENDPOINT",
+        "Nothing shows which endpoint it served, and a guess could send requests to the wrong model.", remedy
     )
 
 

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from hashlib import sha256
 
-from auditor.network.addresses import span
+from msgspec import structs
+
+from auditor.network.addresses import edges
 from auditor.network.client import Client
 from auditor.network.endpoints import Endpoint, Exposure, is_index
 from auditor.network.links import ACCEPTED, CLOSED
-from auditor.network.probes import destinations, edges
+from auditor.network.probes import destinations
 from auditor.network.psc import HTTPS, VECTOR_SEARCH, VertexRule
 from auditor.network.resolver import Outcome
 from auditor.resources import kinds
@@ -19,58 +21,86 @@ from auditor.wording import command, listing
 from provision import guards
 from provision.plan import Need, Refusal, Refused, Repair, RepairKind, refusing
 from provision.planning.context import Planning
-from provision.planning.predictions import record_steps
-from provision.planning.zones import Zones
-from provision.steps import CreateRule, ReserveAddress, Step
+from provision.planning.predictions import Predictions
+from provision.proof.reach import rule_arrival
+from provision.steps import CreateRule, ReserveAddress
 
 OUR_PREFIX = "privatepath-"
 
 
-def plan_connections(planning: Planning, zones: Zones) -> None:
+def plan_connections(planning: Planning, predictions: Predictions) -> None:
     estate = planning.estate
     unserved = {(each.client, each.detail): each.id for each in planning.failures(RepairKind.CONNECT, "psc.consumer")}
-    wishes: dict[tuple[str, frozenset[str] | str], dict[Endpoint, list[Client]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    recreated = {repair.need.subject for repair in planning.repairs if repair.need.kind is RepairKind.CLOSED_PSC}
+    # Endpoints that share an attachment share a rule.
+    wishes: dict[tuple[str, object], list[tuple[Client, Endpoint]]] = defaultdict(list)
     for client in estate.clients.all:
         for endpoint in filter(None, map(estate.endpoints.by_name.get, client.endpoints or ())):
             if endpoint.exposure is Exposure.PSC:
-                wishes[client.network, endpoint.listed.attachments or endpoint.name][endpoint].append(client)
-    for (network, _), callers in wishes.items():
-        endpoints = sorted(callers, key=lambda endpoint: endpoint.name)
-        pairs = ((client.name, endpoint.name) for endpoint in endpoints for client in callers[endpoint])
-        need = Need(RepairKind.CONNECT, network, endpoints[0].name, tuple(filter(None, map(unserved.get, pairs))))
+                wishes[client.network, endpoint.listed.attachments or endpoint.name].append((client, endpoint))
+    for (network, _), calls in wishes.items():
+        clients = list(dict.fromkeys(client for client, _ in calls))
+        endpoints = sorted({endpoint for _, endpoint in calls}, key=lambda endpoint: endpoint.name)
+        findings = filter(None, (unserved.get((client.name, endpoint.name)) for client, endpoint in calls))
+        need = Need(RepairKind.CONNECT, network, endpoints[0].name, tuple(findings))
         with planning.attempt(need):
-            clients = list(dict.fromkeys(client for each in callers.values() for client in each))
-            _plan(planning, zones, need, endpoints, clients)
+            rules = _usable_rules(planning, need, endpoints[0], recreated)
+            if len(rules) == 1:
+                _reuse(planning, predictions, need, endpoints, rules[0])
+            elif need.findings and not rules:
+                steps = _new_rule(planning, network, endpoints, clients)
+                repair = Repair(need, f"No rule in this network serves {_names(endpoints)}.", steps, network)
+                planning.repairs.append(_with_records(predictions, repair, endpoints, steps[0].address))
 
 
-def _plan(planning: Planning, zones: Zones, need: Need, endpoints: list[Endpoint], clients: list[Client]) -> None:
-    network, names = need.subject, listing(short(endpoint.name) for endpoint in endpoints)
-    rules = [rule for rule in planning.estate.psc.serving(endpoints[0]) if rule.network == network]
-    steps: list[Step] = []
-    if need.findings:
-        reserve, create = _new_rule(planning, network, endpoints, clients)
-        steps, address, why = [reserve, create], reserve.address, f"No rule in this network serves {names}."
-    elif len(rules) == 1 and rules[0].status == ACCEPTED and (address := _reusable(rules[0])):
-        why = f"Rule {short(rules[0].resource)} already serves {names}."
-        endpoints = [each for each in endpoints if _lacks_record(planning, network, each)]
+def _usable_rules(planning: Planning, need: Need, endpoint: Endpoint, recreated: set[str]) -> list[VertexRule]:
+    """The rules that lead the network to the endpoint's attachment, or will once they are recreated."""
+    psc = planning.estate.psc
+    rules = dict.fromkeys(rule for each in _sharing(planning, endpoint) for rule in psc.ways(need.subject, each))
+    usable = [rule for rule in rules if rule.status == ACCEPTED or rule.resource in recreated]
+    if need.findings and rules and not usable:
+        rule = next(iter(rules))
+        raise Refused(f"Rule {short(rule.resource)} would serve it, but is {rule.status}.", "Repair that rule first.")
+    return usable
+
+
+def _sharing(planning: Planning, endpoint: Endpoint) -> list[Endpoint]:
+    """The endpoint, and the others on its attachment."""
+    by_attachment = planning.estate.endpoints.by_attachment
+    return [each for attachment in endpoint.listed.attachments for each in by_attachment[attachment]] or [endpoint]
+
+
+def _reuse(
+    planning: Planning, predictions: Predictions, need: Need, endpoints: list[Endpoint], rule: VertexRule
+) -> None:
+    """Add missing records, for a rule that we made or one that endpoints share. Anyone else's needs none."""
+    if leaf(rule.resource).startswith(OUR_PREFIX):
+        address = rule.resource.replace("/forwardingRules/", "/addresses/")
+    elif len(_sharing(planning, endpoints[0])) > 1:
+        address = rule.api.address
     else:
         return
-    hosts = [endpoint.prediction_host for endpoint in endpoints if not is_index(endpoint.name)]
-    skipped: list[Refusal] = []
-    with refusing(need, skipped):  # the record is optional: calling the IP works
-        steps += record_steps(planning, zones, network, hosts, address) if hosts else ()
-    notes = tuple(f"No prediction record is made. {each.reason} {each.remedy}" for each in skipped)
-    if steps:
-        planning.repairs.append(Repair(need, why, tuple(steps), network, () if skipped else tuple(hosts), notes))
+    network = need.subject
+    lacking = [each for each in endpoints if _lacks_record(planning, network, each)]
+    repair = Repair(need, f"Rule {short(rule.resource)} already serves {_names(endpoints)}.", (), network)
+    if (repair := _with_records(predictions, repair, lacking, address)).steps:
+        planning.repairs.append(repair)
 
 
-def _reusable(rule: VertexRule) -> str:
-    """What to put in a missing record: for a rule that we made, or one that endpoints share."""
-    if leaf(rule.resource).startswith(OUR_PREFIX):
-        return rule.resource.replace("/forwardingRules/", "/addresses/")
-    return rule.api.address if len(rule.endpoints) > 1 else ""
+def _with_records(predictions: Predictions, repair: Repair, endpoints: list[Endpoint], address: str) -> Repair:
+    """A record is optional, since calling the IP works: one that cannot be made is only noted."""
+    steps, hosts, skipped = list(repair.steps), [], list[Refusal]()
+    for endpoint in endpoints:
+        if not is_index(endpoint.name):
+            with refusing(repair.need, skipped):
+                steps += predictions.record_steps(repair.network, endpoint, address)
+                hosts.append(endpoint.prediction_host)
+    notes = dict.fromkeys(f"No prediction record is made. {each.reason} {each.remedy}".strip() for each in skipped)
+    return structs.replace(repair, steps=tuple(steps), hosts=tuple(hosts), notes=tuple(notes))
+
+
+def _names(endpoints: list[Endpoint]) -> str:
+    return listing(short(endpoint.name) for endpoint in endpoints)
 
 
 def _lacks_record(planning: Planning, network: str, endpoint: Endpoint) -> bool:
@@ -85,6 +115,7 @@ def _new_rule(
         if closed.status == CLOSED and not closed.endpoints and first in estate.psc.candidates(closed):
             option = command("--connect", f"{closed.resource}={first.name}")
             raise Refused(f"CLOSED rule {short(closed.resource)} may be its rule.", f"If so, add the option:\n{option}")
+    estate.psc.require_all_links(first)
     stem = re.sub(r"[^a-z0-9]+", "-", leaf(first.name).lower())[:40].strip("-")
     name = f"{OUR_PREFIX}{stem}-{sha256(f'{network} {first.name}'.encode()).hexdigest()[:6]}"
     project = _owner(planning, network, first)
@@ -92,7 +123,7 @@ def _new_rule(
         f"projects/{project}/regions/{first.location}/{kind}/{name}" for kind in ("forwardingRules", "addresses")
     )
     whole = {endpoint.name: endpoint.whole for endpoint in endpoints}
-    attachment = guards.current_attachment(rule, estate.projects.number(project), whole)
+    attachment = guards.current_attachment(rule, planning.project_number(project, endpoints), whole)
     is_remote = any(client.regions != {first.location} for client in clients)
     subnet = str(_subnet(planning, network, first, clients).name)
     return ReserveAddress(address, subnet), CreateRule(rule, network, is_remote, address, tuple(whole), str(attachment))
@@ -104,15 +135,14 @@ def _owner(planning: Planning, network: str, endpoint: Endpoint) -> str:
     if host in endpoint.allowlist:
         return host
     for project in sorted(endpoint.allowlist):
-        if any(
-            each.name == host for each in planning.estate.snapshot.items(kinds.SHARED_VPC_HOST, f"projects/{project}")
-        ):
+        hosts = planning.estate.snapshot.items(kinds.SHARED_VPC_HOST, f"projects/{project}")
+        if any(each.name == host for each in hosts):
             return project
     raise Refused(f"No project on the endpoint's allowlist ({listing(endpoint.allowlist)}) can use this network.")
 
 
 def _subnet(planning: Planning, network: str, endpoint: Endpoint, clients: list[Client]) -> Subnet:
-    """Google chooses the IP, so the firewall must let the clients reach all of the subnet."""
+    """Google chooses the IP, so the clients must be able to reach all of the subnet."""
     estate = planning.estate
     subnets = estate.networks.workload_subnets(network, endpoint.location)
     blockers = []
@@ -125,9 +155,12 @@ def _subnet(planning: Planning, network: str, endpoint: Endpoint, clients: list[
 
 
 def _reachability(planning: Planning, subnet: Subnet, port: int, clients: list[Client]) -> Verdict:
-    estate, whole = planning.estate, span(subnet.ip_cidr_range)
+    estate = planning.estate
     verdicts = [passed("")]
     for site in (site for client in clients for site in client.sites):
-        ranges = [subnet.ip_cidr_range, *destinations(estate.networks.firewall(subnet.network, site.region))]
-        verdicts.append(estate.path.egress(site, [each for each in edges(ranges) if whole.holds(span(each))], port))
+        if site.client.on_premises:
+            addresses = [subnet.ip_cidr_range]
+        else:
+            addresses = edges(destinations(estate.networks.firewall(subnet.network, site.region)), subnet.ip_cidr_range)
+        verdicts.append(rule_arrival(estate, site, addresses, port))
     return worst(verdicts)

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from functools import cached_property
 
 from auditor.judging.finding import Finding
+from auditor.network.endpoints import Endpoint
 from auditor.network.estate import Estate
-from auditor.resources import kinds
-from auditor.resources.compute import ForwardingRule
+from auditor.network.hosts import Host
 from auditor.resources.gaps import Unread
 from auditor.resources.names import project_of, short
 from auditor.verdict import Status
 from provision.plan import Need, Refusal, Refused, Repair, RepairKind, Request, refusing
+
+
+def host_of(finding: Finding) -> Host:
+    return Host(finding.detail.removeprefix("*."), is_wildcard=finding.detail.startswith("*."))
 
 
 class Planning:
@@ -36,16 +39,14 @@ class Planning:
                 self.refusals.append(Refusal(need, each.message, each.remedy, is_blind=True))
         return [finding for finding in findings if finding.status is Status.FAIL]
 
-    @cached_property
-    def rules_by_address(self) -> dict[str, list[ForwardingRule]]:
-        """Every forwarding rule seen, of any product."""
-        rules = defaultdict(list)
-        for _, rule in self.estate.snapshot.all_seen(kinds.FORWARDING_RULES):
-            rules[rule.address].append(rule)
-        return rules
-
     def attempt(self, need: Need) -> AbstractContextManager[None]:
         return refusing(need, self.refusals)
+
+    def project_number(self, project: str, endpoints: Iterable[Endpoint]) -> str:
+        """Raises Unread only where it is not known and one of the endpoints' allowlists may hold it."""
+        projects = self.estate.projects
+        is_needed = any(ref.isdigit() for each in endpoints if project not in each.allowlist for ref in each.allowlist)
+        return projects.get(project).number if is_needed else projects.number(project)
 
     def require_dns_mandate(self, network: str) -> None:
         """DNS is changed only where Vertex AI is known to be called, and only after looking everywhere."""

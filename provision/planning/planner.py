@@ -16,11 +16,11 @@ from provision.planning.api_hosts import plan_api_hosts
 from provision.planning.closed_rules import plan_closed_rules
 from provision.planning.connections import plan_connections
 from provision.planning.context import Planning
-from provision.planning.predictions import plan_stale_records
+from provision.planning.predictions import Predictions
 from provision.planning.zones import Zones
 from provision.proof.prover import prove
 
-FOR_PROOF = (*kinds.FOR_CLIENTS, *kinds.FOR_DNS, *kinds.FOR_ROUTES, kinds.FIREWALLS, kinds.ADDRESSES)
+FOR_PROOF = (*kinds.FOR_CLIENTS, *kinds.FOR_DNS, *kinds.FOR_ROUTES, *kinds.FOR_HUBS, kinds.FIREWALLS, kinds.ADDRESSES)
 
 
 class Planned(NamedTuple):
@@ -42,13 +42,14 @@ def make_plan(estate: Estate, request: Request, checks: Sequence[Check]) -> Plan
     findings = judge(estate, checks)
     planning = Planning(estate, request, findings)
     zones = Zones(planning)
+    predictions = Predictions(planning, zones)
     if RepairKind.CLOSED_PSC in request.only:
         plan_closed_rules(planning)
     if RepairKind.DNS in request.only:
         plan_api_hosts(planning, zones)
-        plan_stale_records(planning)
+        predictions.plan_stale_records()
     if RepairKind.CONNECT in request.only:
-        plan_connections(planning, zones)
+        plan_connections(planning, predictions)
     proof = prove(estate, checks, findings, planning.repairs)
     # One repair may clear what another was refused for.
     refusals = [each for each in (*planning.refusals, *proof.refusals) if not proof.clears(each.need)]

@@ -1,87 +1,130 @@
 """Plans an endpoint's prediction record."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import structs
 
 from auditor.network.addresses import within
-from auditor.network.endpoints import PREDICTION_DOMAIN
+from auditor.network.endpoints import PREDICTION_DOMAIN, Endpoint
+from auditor.network.estate import Estate
 from auditor.network.links import endpoint_of_host
-from auditor.network.resolver import Outcome, Resolution
+from auditor.network.resolver import Outcome
+from auditor.network.zones import Zone
 from auditor.resources import kinds
-from auditor.resources.compute import Address
+from auditor.resources.compute import Address, ForwardingRule
 from auditor.resources.names import domain, home, short
 from auditor.wording import count
 from provision.plan import Need, Refused, Repair, RepairKind
 from provision.planning import records
 from provision.planning.context import Planning
 from provision.planning.zones import Zones
+from provision.proof.audience import askers
 from provision.steps import ChangeRecords, Record, Step
 
 
-def plan_stale_records(planning: Planning) -> None:
-    estate = planning.estate
-    for finding in planning.failures(RepairKind.DNS, "dns.endpoint-record"):
-        network, host = finding.resource, finding.detail
-        need = Need(RepairKind.DNS, network, host, (finding.id,))
-        with planning.attempt(need):
-            planning.require_dns_mandate(network)
-            endpoint = estate.endpoints.by_name[estate.projects.canonical(endpoint_of_host(host))]
-            rules = [rule for rule in estate.psc.serving(endpoint) if rule.network == network]
-            if len(rules) != 1:
-                raise Refused(f"{count(len(rules), 'rule')} in this network serve the endpoint; it takes exactly one.")
-            step = _repointing(planning, network, host, estate.dns.resolve(network, host), rules[0].api.address)
-            planning.repairs.append(Repair(need, finding.message, (step,), network, (host,)))
+class Predictions:
+    def __init__(self, planning: Planning, zones: Zones) -> None:
+        self._planning, self._estate, self._zones = planning, planning.estate, zones
+        self._holders = _Holders(planning.estate)
 
+    def plan_stale_records(self) -> None:
+        planning, estate = self._planning, self._estate
+        for finding in planning.failures(RepairKind.DNS, "dns.endpoint-record"):
+            network, host = finding.resource, finding.detail
+            need = Need(RepairKind.DNS, network, host, (finding.id,))
+            with planning.attempt(need):
+                endpoint = estate.endpoints.by_name[estate.projects.canonical(endpoint_of_host(host))]
+                rules = estate.psc.ways(network, endpoint)
+                if len(rules) != 1:
+                    raise Refused(
+                        f"The network has {count(len(rules), 'rule')} for the endpoint; it takes exactly one."
+                    )
+                planning.require_dns_mandate(network)
+                step = self._repointing(network, host, rules[0].api.address)
+                planning.repairs.append(Repair(need, finding.message, (step,), network, (host,)))
 
-def record_steps(planning: Planning, zones: Zones, network: str, hosts: list[str], address: str) -> list[Step]:
-    """Gives each host the address, whether it lacks a zone, lacks a record, or has a record that leads nowhere."""
-    planning.require_dns_mandate(network)
-    steps: list[Step] = []
-    homeless = []
-    for host in hosts:
-        resolution, record = planning.estate.dns.resolve(network, host), zones.address_record(host, [address])
+    def record_steps(self, network: str, endpoint: Endpoint, address: str) -> tuple[Step, ...]:
+        """Gives its name the address, whether it lacks a zone, lacks a record, or has a record that leads nowhere."""
+        planning, host = self._planning, endpoint.prediction_host
+        planning.require_dns_mandate(network)
+        self._require_own_answer(network, endpoint)
+        resolution, record = self._estate.dns.resolve(network, host), self._zones.address_record(host, [address])
         if resolution.outcome is Outcome.PUBLIC:
-            homeless.append(record)
-        elif resolution.outcome is Outcome.NO_ANSWER and (last := resolution.steps[-1]).name == host:
-            steps.append(records.replacement(planning, records.writable(planning, last.source, last.zone), [record]))
-        else:
-            steps.append(_repointing(planning, network, host, resolution, address))
-    return [*steps, *zones.provide_own(network, PREDICTION_DOMAIN, tuple(homeless))] if homeless else steps
+            return self._zones.provide_own(network, PREDICTION_DOMAIN, (record,))
+        last = resolution.steps[-1]
+        if resolution.outcome is Outcome.NO_ANSWER and last.name == host:
+            return (records.replacement(planning, records.writable(planning, last), [record], ("A",)),)
+        return (self._repointing(network, host, address),)
 
+    def _require_own_answer(self, network: str, endpoint: Endpoint) -> None:
+        """One record cannot serve two networks that each have, or are to have, a rule of their own."""
+        dns, psc, host = self._estate.dns, self._estate.psc, endpoint.prediction_host
+        ways, deciding = psc.ways(network, endpoint), set(dns.resolve(network, host).sources[:1])
+        callers = {*self._callers[endpoint.name], *(rule.network for rule in psc.serving(endpoint))}
+        for other in sorted(callers - {network}):
+            theirs = dns.resolve(other, host)
+            shares_answer = network in askers(other, theirs) or not deciding.isdisjoint(theirs.sources)
+            if shares_answer and not (ways and ways == psc.ways(other, endpoint)):
+                raise Refused(f"Network {short(other)} would get the same answer, and needs another address.")
 
-def _repointing(planning: Planning, network: str, host: str, resolution: Resolution, address: str) -> ChangeRecords:
-    last = resolution.steps[-1]
-    if not last.record or domain(last.record.name) != host or resolution.outcome is not Outcome.ADDRESSES:
-        raise Refused(f"{host} has no A record of its own to change: {resolution.reason}.")
-    zone = records.writable(planning, last.source, last.zone)
-    if not planning.request.repoint:
-        for stale in sorted(resolution.addresses - {address}):
-            if holder := _holder(planning, {network, *zone.networks}, stale):
+    @cached_property
+    def _callers(self) -> dict[str, set[str]]:
+        """For each endpoint, the networks of the clients that list it."""
+        callers = defaultdict(set)
+        for client in self._estate.clients.all:
+            for endpoint in client.endpoints or ():
+                callers[endpoint].add(client.network)
+        return callers
+
+    def _repointing(self, network: str, host: str, address: str) -> ChangeRecords:
+        planning, resolution = self._planning, self._estate.dns.resolve(network, host)
+        last = resolution.steps[-1]
+        if not last.record or domain(last.record.name) != host or resolution.outcome is not Outcome.ADDRESSES:
+            raise Refused(f"{host} has no A record of its own to change: {resolution.reason}.")
+        zone = records.writable(planning, last)
+        for stale in () if planning.request.repoint else sorted(resolution.addresses - {address}):
+            if holder := self._holders.of(stale, network, zone):
                 raise Refused(
                     f"{host} leads to {stale}, {holder}, which may be deliberate.", "Pass --repoint to change it."
                 )
-    return records.replacement(planning, zone, [structs.replace(Record.of(last.record), rrdatas=(address,))], ("A",))
+        new = structs.replace(Record.of(last.record), rrdatas=(address,))
+        return records.replacement(planning, zone, [new], ("A",))
 
 
-def _holder(planning: Planning, networks: set[str], address: str) -> str:
-    """What may be using an address, in any project that has to do with these networks."""
-    estate, snapshot = planning.estate, planning.estate.snapshot
-    projects = sorted(
-        {
-            *map(home, networks),
-            *(home(rule.resource) for each in networks for rule in estate.psc.in_network.get(each, ())),
-        }
-    )
-    snapshot.require((kind, project) for project in projects for kind in (kinds.FORWARDING_RULES, kinds.ADDRESSES))
-    for rule in planning.rules_by_address.get(address, ()):
-        if rule.network in networks or not rule.network:
-            return f"which rule {short(rule.name)} holds"
-    for project in projects:
-        if reserved := snapshot.index(kinds.ADDRESSES, project, _by_ip).get(address):
-            return f"which address {short(reserved.name)} holds"
-    ranges = (subnet.ip_cidr_range for each in sorted(networks) for subnet in estate.networks.workload_subnets(each))
-    return "" if within(address, ranges) else "outside the network's subnets"
+class _Holders:
+    """What may be using an address, for the networks that see a zone."""
+
+    def __init__(self, estate: Estate) -> None:
+        self._estate = estate
+
+    def of(self, address: str, network: str, zone: Zone) -> str:
+        estate, snapshot = self._estate, self._estate.snapshot
+        networks = sorted({network, *zone.networks})
+        projects = sorted({project for each in networks for project in (home(each), *self._rule_projects[each])})
+        snapshot.require((kind, project) for project in projects for kind in (kinds.FORWARDING_RULES, kinds.ADDRESSES))
+        for place in (*networks, ""):
+            if rule := self._rules.get((place, address)):
+                return f"which rule {short(rule.name)} holds"
+        for project in projects:
+            if reserved := snapshot.index(kinds.ADDRESSES, project, _by_ip).get(address):
+                return f"which address {short(reserved.name)} holds"
+        ranges = (subnet.ip_cidr_range for each in networks for subnet in estate.networks.workload_subnets(each))
+        return "" if within(address, ranges) else "outside the network's subnets"
+
+    @cached_property
+    def _rules(self) -> dict[tuple[str, str], ForwardingRule]:
+        """Every forwarding rule seen, of any product, by network and address."""
+        rules = (rule for _, rule in self._estate.snapshot.all_seen(kinds.FORWARDING_RULES))
+        return {(rule.network or "", rule.address): rule for rule in rules}
+
+    @cached_property
+    def _rule_projects(self) -> dict[str, set[str]]:
+        projects = defaultdict(set)
+        for rule in self._estate.psc.rules:
+            projects[rule.network].add(home(rule.resource))
+        return projects
 
 
 def _by_ip(addresses: Sequence[Address]) -> dict[str, Address]:

@@ -2,21 +2,29 @@
 
 from collections.abc import Iterable
 
+from auditor.network.resolver import Step
 from auditor.network.zones import Zone
 from auditor.resources.names import domain, short
+from auditor.wording import listing
 from provision import guards
 from provision.plan import Refused
 from provision.planning.context import Planning
 from provision.steps import ChangeRecords, Record
 
 ANSWERING_TYPES = ("A", "AAAA", "CNAME")
+EDIT_IT = "Edit it yourself."
 
 
-def writable(planning: Planning, source: str, zone: Zone | None) -> Zone:
-    if not zone:
-        raise Refused(f"Response policy {short(source)} decides, and those are never written.", "Edit its rule.")
-    guards.require_unmanaged(zone.name, zone.api.labels, planning.request.include_managed)
-    return zone
+def writable(planning: Planning, step: Step) -> Zone:
+    """The zone that took this step of a resolution, if it may be edited."""
+    if not step.zone:
+        raise response_policy_decides(step)
+    guards.require_unmanaged(step.zone.name, step.zone.api.labels, planning.request.include_managed)
+    return step.zone
+
+
+def response_policy_decides(step: Step) -> Refused:
+    return Refused(f"Response policy {short(step.source)} decides, and those are never written.", "Edit its rule.")
 
 
 def replacement(
@@ -24,8 +32,17 @@ def replacement(
 ) -> ChangeRecords:
     """Puts the records in place of whatever of these types their names hold now."""
     nodes = planning.estate.dns.records(zone).nodes
-    additions = tuple(dict.fromkeys(records))
-    held = [each for record in additions for each in nodes.get(domain(record.name), {}).values() if each.type in types]
-    if routed := next((each for each in held if each.routing_policy), None):
-        raise Refused(f"Record {routed.name} in zone {short(zone.name)} has a routing policy.", "Edit it yourself.")
-    return ChangeRecords(zone.name, tuple(map(Record.of, held)), additions)
+    deletions, additions = [], []
+    for record in dict.fromkeys(records):
+        node = nodes.get(domain(record.name), {})
+        held = [each for each in node.values() if each.type in types]
+        if any(each.routing_policy for each in held):
+            raise Refused(f"Record {record.name} in zone {short(zone.name)} has a routing policy.", EDIT_IT)
+        if record.type == "CNAME" and (others := node.keys() - set(types)):
+            raise Refused(
+                f"A CNAME cannot join {listing(others)} at {record.name} in zone {short(zone.name)}.", EDIT_IT
+            )
+        if [Record.of(each) for each in held] != [record]:
+            deletions += [Record.of(each) for each in held]
+            additions.append(record)
+    return ChangeRecords(zone.name, tuple(deletions), tuple(additions))

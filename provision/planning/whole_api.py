@@ -2,12 +2,12 @@
 
 from auditor.judging.finding import Finding
 from auditor.network.addresses import PRIVATE
-from auditor.network.hosts import ANY_LABEL, VERTEX, Host
+from auditor.network.hosts import ANY_LABEL, VERTEX
 from auditor.network.resolver import Outcome
 from auditor.resources.names import short
 from auditor.wording import listing
 from provision.plan import Need, Repair, RepairKind
-from provision.planning.context import Planning
+from provision.planning.context import Planning, host_of
 from provision.planning.zones import Zones
 
 ALL_APIS = "googleapis.com"
@@ -17,24 +17,25 @@ ANY_API = f"{ANY_LABEL}.{ALL_APIS}"
 def plan_whole_api_zones(planning: Planning, zones: Zones, failures: list[Finding]) -> list[Finding]:
     """Returns the failures that such a zone does not deal with."""
     dns = planning.estate.dns
-    public: dict[str, list[Finding]] = {
-        network: [] for network in planning.estate.clients.networks & planning.tied_networks
-    }
+    callers = planning.estate.clients.networks & planning.tied_networks
+    public: dict[str, list[Finding]] = {network: [] for network in callers}
     rest: list[Finding] = []
     for finding in failures:
-        host = Host(finding.detail.removeprefix("*."), finding.detail.startswith("*."))
-        is_public = (
-            host.domain.endswith(f".{ALL_APIS}") and dns.resolve(finding.resource, host.name).outcome is Outcome.PUBLIC
-        )
-        (public.setdefault(finding.resource, []) if is_public else rest).append(finding)
+        host, network = host_of(finding), finding.resource
+        if host.domain.endswith(f".{ALL_APIS}") and dns.resolve(network, host.name).outcome is Outcome.PUBLIC:
+            public.setdefault(network, []).append(finding)
+        else:
+            rest.append(finding)
     for network, findings in sorted(public.items()):
         need = Need(RepairKind.DNS, network, ALL_APIS, tuple(finding.id for finding in findings))
         with planning.attempt(need):
-            if dns.resolve(network, ANY_API).outcome is Outcome.PUBLIC:
+            is_open = dns.resolve(network, ANY_API).outcome is Outcome.PUBLIC
+            # The proof refuses a peered network this zone; its regional zones still go ahead.
+            if not is_open or network in planning.estate.endpoints.peered_networks:
+                rest += findings
+            if is_open:
                 planning.require_dns_mandate(network)
                 planning.repairs.append(_repair(planning, zones, need))
-            else:
-                rest += findings
     return rest
 
 
@@ -45,13 +46,15 @@ def _repair(planning: Planning, zones: Zones, need: Need) -> Repair:
     serves_all = addresses == PRIVATE.addresses or (rule is not None and rule.target == "all-apis")
     host = f"{'private' if serves_all else 'restricted'}.{ALL_APIS}"
     records = (zones.address_record(host, addresses), zones.wildcard_record(ALL_APIS, host))
-    kept = [apex for apex in planning.estate.dns.bound.get(network, {}) if apex.endswith(f".{ALL_APIS}")]
-    notes = (
+    notes = [
         f"This redirects every *.{ALL_APIS} name in network {short(network)}, and in networks that DNS-peer into it, "
         f"to {listing(addresses)}: Cloud Storage, BigQuery, Logging and all the rest.",
-        *["APIs that VPC Service Controls does not support stop working there."] * (not serves_all),
         f"Regional endpoints (*.rep.{ALL_APIS}) are redirected too, and may not be served.",
-        *[f"These keep their own zones: {listing(kept)}."] * bool(kept),
-    )
-    steps = zones.provide(network, ALL_APIS, records, records)
-    return Repair(need, "Google's APIs resolve to public addresses.", steps, network, (ANY_API, VERTEX), notes)
+    ]
+    if not serves_all:
+        notes.append("APIs that VPC Service Controls does not support stop working there.")
+    if kept := [apex for apex in planning.estate.dns.bound.get(network, {}) if apex.endswith(f".{ALL_APIS}")]:
+        notes.append(f"These keep their own zones: {listing(kept)}.")
+    hosts = (ANY_API, VERTEX)
+    steps = zones.provide(network, ALL_APIS, records, hosts)
+    return Repair(need, "Google's APIs resolve to public addresses.", steps, network, hosts, tuple(notes))

@@ -6,19 +6,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, count
 
+from auditor.network.addresses import VIPS, within
+from auditor.network.resolver import MAX_CNAMES
 from auditor.network.zones import Zone
 from auditor.resources import kinds
-from auditor.resources.dns import RecordSet
+from auditor.resources.dns import ManagedZone, RecordSet
 from auditor.resources.gaps import Unread
 from auditor.resources.names import domain, home, leaf, short
 from provision import guards
 from provision.plan import Refused
 from provision.planning.context import Planning
+from provision.planning.records import ANSWERING_TYPES
 from provision.steps import BORN_WITH, OUR_LABELS, BindZone, CreateZone, Record, Step
 
 TTL = 300
 LONGEST_STEM = 58
-Content = frozenset[tuple[str, str, frozenset[str]]]
+Hosts = tuple[str, ...]
+Addresses = frozenset[str]
 
 
 class Zones:
@@ -30,7 +34,7 @@ class Zones:
             if zone.holds_records:
                 # A zone that we made stays with its own project's networks; anyone else's may be shared.
                 self._by_domain[zone.domain, home(zone.name) if _is_ours(zone) else ""].append(zone)
-        self._matching: dict[tuple[str, str, Content], dict[str, list[Zone]]] = {}
+        self._answering: dict[tuple[str, str, Hosts], dict[tuple[Addresses, str], Zone]] = {}
         self._planned: dict[object, str] = {}
         self._claimed: set[str] = set()
 
@@ -40,27 +44,29 @@ class Zones:
     def wildcard_record(self, parent: str, target: str) -> Record:
         return Record(f"*.{parent}.", "CNAME", self._ttl, (f"{target}.",))
 
-    def provide(
-        self, network: str, apex: str, records: tuple[Record, ...], needed: tuple[Record, ...]
-    ) -> tuple[Step, ...]:
-        """A new zone holds `records`. One that exists is right if it gives the same answers as the `needed` ones."""
-        if taken := self._dns.bound.get(network, {}).get(apex):
-            raise Refused(f"Zone {short(taken.name)} already takes {apex} for this network, and cannot be edited here.")
-        project = home(network)
-        if zone := self._existing(project, apex, needed):
+    def provide(self, network: str, apex: str, records: tuple[Record, ...], hosts: Hosts) -> tuple[Step, ...]:
+        """A new zone holds `records`, the A record first. One that exists is right if the hosts get the same."""
+        self._require_vacant(network, apex)
+        project, addresses = home(network), frozenset(records[0].rrdatas)
+        if zone := self._existing(project, apex, hosts, addresses):
             guards.require_unmanaged(zone.name, zone.api.labels, self._planning.request.include_managed)
-            held = tuple(Record.of(each) for record in records if (each := self._held(zone, record)))
+            held = dict.fromkeys(Record.of(each) for host in hosts for each in self._chain(zone, host))
             clusters = tuple(each["gkeClusterName"] for each in zone.api.private_visibility_config.gke_clusters)
-            return (BindZone(zone.name, apex, network, held, tuple(sorted(map(str, zone.networks))), clusters),)
+            return (BindZone(zone.name, apex, network, tuple(held), tuple(sorted(map(str, zone.networks))), clusters),)
         names = chain(self._left_empty(project, apex), self._free_names(project, apex))
-        return self._creation((project, _content(records)), names, network, apex, records)
+        return self._creation((project, records), names, network, apex, records)
 
     def provide_own(self, network: str, apex: str, records: tuple[Record, ...]) -> tuple[Step, ...]:
         """A zone that the network shares with no other, since its records hold that network's addresses."""
+        self._require_vacant(network, apex)
         project, label = home(network), f"{apex.partition('.')[0]}-{leaf(network)}"
         unbound = (zone.name for zone in self._by_domain[apex, project] if not zone.networks)
         names = chain((name for name in unbound if leaf(name) == _stem(label)), self._free_names(project, label))
         return self._creation((network, apex), names, network, apex, records)
+
+    def _require_vacant(self, network: str, apex: str) -> None:
+        if taken := self._dns.bound.get(network, {}).get(apex):
+            raise Refused(f"Zone {short(taken.name)} already takes {apex} for this network, and holds no records.")
 
     def _creation(
         self, purpose: object, names: Iterator[str], network: str, apex: str, records: tuple[Record, ...]
@@ -72,25 +78,39 @@ class Zones:
         name = self._planned[purpose]
         return CreateZone(name, apex, records), BindZone(name, apex, network, records)
 
-    def _existing(self, project: str, apex: str, needed: tuple[Record, ...]) -> Zone | None:
-        """The nearest right zone, and of those an unmanaged one first."""
-        ours, shared = (self._right(apex, owner, needed) for owner in (project, ""))
-        return next(iter(ours.get(project) or shared.get(project) or shared.get("", [])), None)
+    def _existing(self, project: str, apex: str, hosts: Hosts, addresses: Addresses) -> Zone | None:
+        """A right zone: an unmanaged one before a managed one, and then the nearest."""
+        ours, shared = (self._by_answer(apex, owner, hosts) for owner in (project, ""))
+        places = ((ours, project), (shared, project), (shared, ""))
+        nearest = (zones[addresses, place] for zones, place in places if (addresses, place) in zones)
+        return min(nearest, key=_is_managed, default=None)
 
-    def _right(self, apex: str, owner: str, needed: tuple[Record, ...]) -> dict[str, list[Zone]]:
-        """The right zones by project, and all of them under the empty name."""
-        key = apex, owner, _content(needed)
-        if key not in self._matching:
-            found = self._matching.setdefault(key, defaultdict(list))
-            for zone in sorted(self._by_domain[apex, owner], key=lambda zone: guards.is_managed(zone.api.labels)):
+    def _by_answer(self, apex: str, owner: str, hosts: Hosts) -> dict[tuple[Addresses, str], Zone]:
+        """For each answer, the best zone that gives it to all the hosts: in each project, and under "" in any."""
+        if (apex, owner, hosts) not in self._answering:
+            found = self._answering.setdefault((apex, owner, hosts), {})
+            for zone in sorted(self._by_domain[apex, owner], key=_is_managed):
                 with suppress(Unread):  # a zone that cannot be read is no candidate
-                    if _content(filter(None, (self._held(zone, record) for record in needed))) == key[2]:
-                        found[home(zone.name)].append(zone)
-                        found[""].append(zone)
-        return self._matching[key]
+                    answer, *others = {self._answer(zone, host) for host in hosts}
+                    for place in () if others else (home(zone.name), ""):
+                        found.setdefault((answer, place), zone)
+        return self._answering[apex, owner, hosts]
 
-    def _held(self, zone: Zone, record: Record) -> RecordSet | None:
-        return self._dns.records(zone).nodes.get(domain(record.name), {}).get(record.type)
+    def _answer(self, zone: Zone, host: str) -> Addresses:
+        """The addresses that the zone gives on its own, less the IPv6 addresses that go with a VIP."""
+        records = [record for record in self._chain(zone, host) if record.type != "CNAME"]
+        addresses = frozenset(address for record in records for address in record.rrdatas)
+        ipv6 = [vip.ipv6 for vip in VIPS if vip.addresses <= addresses]
+        return frozenset(address for address in addresses if not within(address, ipv6))
+
+    def _chain(self, zone: Zone, host: str) -> Iterator[RecordSet]:
+        """The zone's records that answer for the host."""
+        for _ in range(MAX_CNAMES):
+            node = self._dns.records(zone).find(host)
+            yield from (node[each] for each in ANSWERING_TYPES if each in node)
+            if "CNAME" not in node or not node["CNAME"].rrdatas:
+                return
+            host = domain(node["CNAME"].rrdatas[0])
 
     def _left_empty(self, project: str, apex: str) -> Iterator[str]:
         """The zones that an interrupted run created and never filled."""
@@ -99,9 +119,13 @@ class Zones:
                 yield zone.name
 
     def _free_names(self, project: str, label: str) -> Iterator[str]:
-        taken = {zone.name for zone in self._planning.estate.snapshot.items(kinds.ZONES, project)}
-        names = (_stem(label) + f"-{number}" * (number > 1) for number in count(1))
+        taken, stem = self._planning.estate.snapshot.index(kinds.ZONES, project, _names), _stem(label)
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
         yield from (f"{project}/managedZones/{name}" for name in names if name not in taken)
+
+
+def _names(zones: Iterable[ManagedZone]) -> set[str]:
+    return {zone.name for zone in zones}
 
 
 def _stem(label: str) -> str:
@@ -112,5 +136,5 @@ def _is_ours(zone: Zone) -> bool:
     return OUR_LABELS.items() <= zone.api.labels.items()
 
 
-def _content(records: Iterable[Record | RecordSet]) -> Content:
-    return frozenset((domain(each.name), each.type, frozenset(map(str.lower, each.rrdatas))) for each in records)
+def _is_managed(zone: Zone) -> bool:
+    return guards.is_managed(zone.api.labels)

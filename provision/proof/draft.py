@@ -1,6 +1,7 @@
 """Applies repairs to a copy of the Snapshot."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -51,6 +52,7 @@ class _Draft:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._changed: dict[Read[Any], dict[object, Json]] = {}
+        self._unused: dict[str, Iterator[str]] = {}
         self.reserved: dict[str, str] = {}
 
     def apply(self, step: Step) -> None:
@@ -98,9 +100,10 @@ class _Draft:
         """An address for the proof to use until Google chooses one: the subnet's last that no rule has."""
         subnets = self._snapshot.items(kinds.SUBNETS, home(subnet), region_of(subnet))
         whole = span(next(each.ip_cidr_range for each in subnets if each.name == subnet))
-        taken = {
-            *self.reserved.values(),
-            *(rule.address for _, rule in self._snapshot.all_seen(kinds.FORWARDING_RULES)),
-        }
         candidates = map(ipv4, range(whole.last, whole.first, -1))
-        return next((address for address in candidates if address not in taken), ipv4(whole.first))
+        unused = self._unused.setdefault(subnet, (each for each in candidates if each not in self._taken))
+        return next(unused, ipv4(whole.first))
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        return {rule.address for _, rule in self._snapshot.all_seen(kinds.FORWARDING_RULES)}

@@ -1,24 +1,24 @@
 """Proves repairs on a copy of the Snapshot, and refuses those that do not hold."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import structs
 
 from auditor.judging.check import Check
 from auditor.judging.finding import Finding
 from auditor.judging.runner import judge
 from auditor.network.endpoints import PREDICTION_DOMAIN
 from auditor.network.estate import Estate
-from auditor.network.hosts import VERTEX
-from auditor.network.resolver import MAX_PEERED_NETWORKS
 from auditor.resources.names import short
 from auditor.verdict import Status
 from provision.plan import Need, Refusal, Refused, Repair, refusing
+from provision.proof.audience import Audience, DnsChange
 from provision.proof.draft import repaired
 from provision.proof.reach import Reach, require_pass
-from provision.steps import BindZone, ChangeRecords, resource_of
+from provision.steps import ChangeRecords, Record, resource_of
 
 
 class Proof(NamedTuple):
@@ -34,114 +34,103 @@ class Proof(NamedTuple):
 def prove(estate: Estate, checks: Sequence[Check], findings: Sequence[Finding], repairs: Sequence[Repair]) -> Proof:
     """The repairs are tried together; those that fail are dropped, and the rest tried again without them."""
     refusals: list[Refusal] = []
-    repairs = _without_clashes(repairs, refusals)
     while repairs:
-        trial = _Trial(estate, checks, findings, repairs)
+        compatible, clashes = _without_clashes(repairs)
+        trial = _Trial(estate, checks, findings, compatible)
         objections = trial.objections() or trial.unexplained_regressions()
         if not objections:
-            return Proof(tuple(repairs), refusals, trial.passing)
+            return Proof(tuple(compatible), refusals + clashes, trial.passing)
         refusals += objections
         refused = {objection.need for objection in objections}
         repairs = [repair for repair in repairs if repair.need not in refused]
     return Proof((), refusals, set())
 
 
-def _without_clashes(repairs: Sequence[Repair], refusals: list[Refusal]) -> list[Repair]:
-    """Networks that share a zone may want the same record; they cannot have it hold different things."""
-    wanted: dict[tuple[str, tuple[str, str]], object] = {}
-    kept = []
+def _without_clashes(repairs: Sequence[Repair]) -> tuple[list[Repair], list[Refusal]]:
+    """Networks that share a zone may want one record to hold different things. The first has its turn first."""
+    wanted: dict[tuple[str, tuple[str, str]], Record] = {}
+    compatible, clashes = [], []
     for repair in repairs:
-        with refusing(repair.need, refusals):
-            for step in (step for step in repair.steps if isinstance(step, ChangeRecords)):
-                for record in step.additions:
-                    if wanted.setdefault((step.zone, record.key), record) != record:
-                        raise Refused(
-                            f"Another network that shares zone {short(step.zone)} needs {record.name} to differ."
-                        )
-            kept.append(repair)
-    return kept
+        edits = (step for step in repair.steps if isinstance(step, ChangeRecords))
+        own = {(edit.zone, record.key): record for edit in edits for record in edit.additions}
+        if differing := [place for place, record in own.items() if wanted.get(place, record) != record]:
+            zone, (name, _) = differing[0]
+            clashes.append(
+                Refusal(repair.need, f"Another network shares zone {short(zone)} and needs {name} to differ.")
+            )
+        else:
+            wanted |= own
+            compatible.append(repair)
+    return compatible, clashes
 
 
 class _Trial:
     def __init__(self, before: Estate, checks: Sequence[Check], findings: Sequence[Finding], repairs: Sequence[Repair]):
-        self._before, self._repairs = before, repairs
-        self._after = replace(before, snapshot=repaired(before.snapshot, repairs))
-        self._reach = Reach(before, self._after)
-        self._zones = {zone.name: zone for zone in self._after.dns.zones}
-        self._affected = {repair.need: self._networks_affected(repair) for repair in repairs}
-        self._now = {each.id: each for each in judge(self._after, checks, set().union(*self._affected.values()))}
-        self.passing = {id for id, finding in self._now.items() if finding.status is Status.PASS}
-        self._regressions = [
-            self._now[each.id]
-            for each in findings
-            if each.status is Status.PASS and each.id in self._now and each.id not in self.passing
-        ]
-        self._blamed = {name: each for each in self._regressions for name in (each.resource, *each.evidence)}
+        after = replace(before, snapshot=repaired(before.snapshot, repairs))
+        self._repairs, self._reach, self._audience = repairs, Reach(before, after), Audience(after.dns)
+        self._changes = {repair.need: self._audience.change_of(repair) for repair in repairs}
+        audiences = map(self._audience.networks, set(self._changes.values()))
+        self._affected = {repair.network for repair in repairs}.union(*audiences)
+        self._afterwards = {each.id: each for each in judge(after, checks, self._affected)}
+        self.passing = {id for id, finding in self._afterwards.items() if finding.status is Status.PASS}
+        self._regressions = list(self._regressed(findings))
+        self._regressions_about: dict[str, list[Finding]] = defaultdict(list)
+        for each in self._regressions:
+            # A zone holds many endpoints' records, and only one is to blame.
+            for name in (each.detail,) if _is_prediction(each) else (each.resource, *each.evidence):
+                self._regressions_about[name].append(each)
+        self._harms: dict[DnsChange, list[Refusal]] = {}
 
     def objections(self) -> list[Refusal]:
-        refusals: list[Refusal] = []
-        for repair in self._repairs:
-            with refusing(repair.need, refusals):
-                self._examine(repair)
-        return refusals
+        return [objection for repair in self._repairs for objection in self._objections(repair)[:1]]
 
     def unexplained_regressions(self) -> list[Refusal]:
-        """What no one repair can be blamed for refuses all those in its network, or else all."""
+        """What no one repair can be blamed for refuses all those that affect its network, or else all."""
         if not self._regressions:
             return []
-        suspects = [
-            (repair, self._blamed[network])
-            for repair in self._repairs
-            for network in sorted(self._affected[repair.need] & self._blamed.keys())[:1]
-        ]
-        blamed = suspects or [(repair, self._regressions[0]) for repair in self._repairs]
-        return [Refusal(repair.need, _breaks(finding)) for repair, finding in blamed]
+        first = self._regressions[0]
+        suspects = [repair for repair in self._repairs if self._affects(repair, first.resource)]
+        return [Refusal(repair.need, _breaks(first)) for repair in suspects or self._repairs]
 
-    def _examine(self, repair: Repair) -> None:
-        for finding in filter(None, map(self._now.get, repair.need.findings)):
-            require_pass(finding, "It would not be enough. Afterwards:")
-        for network in sorted(self._affected[repair.need]):
-            for host in (host for host in repair.hosts if not host.endswith(PREDICTION_DOMAIN)):
-                if self._before.dns.resolve(network, host).steps != self._after.dns.resolve(network, host).steps:
-                    self._require_no_peered_endpoint(repair, network)
-                    self._reach.require(network, host)
-        for host in repair.hosts:
-            if host.endswith(PREDICTION_DOMAIN):
-                self._reach.require_rule(repair.network, host)
-        for finding in filter(None, (self._blamed.get(resource_of(step)) for step in repair.steps)):
-            raise Refused(_breaks(finding))
+    def _regressed(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        for each in findings:
+            if each.status is not Status.PASS or each.id in self.passing:
+                continue
+            if each.id in self._afterwards:
+                yield self._afterwards[each.id]
+            elif _is_prediction(each) and each.resource in self._affected:  # a hidden record has no finding
+                yield structs.replace(each, message=f"{each.detail} has no record.")
 
-    def _require_no_peered_endpoint(self, repair: Repair, network: str) -> None:
-        """A peered endpoint's own host name lies beneath the Vertex AI domain, where a wildcard would capture it."""
-        zones = (self._zones[step.zone] for step in repair.steps if isinstance(step, BindZone | ChangeRecords))
-        added = (record.name for step in repair.steps if isinstance(step, ChangeRecords) for record in step.additions)
-        is_bound = any(isinstance(step, BindZone) for step in repair.steps)
-        if (
-            (VERTEX in repair.hosts and is_bound)
-            or any(zone.domain == VERTEX for zone in zones)
-            or f"*.{VERTEX}." in added
-        ):
-            if network in self._before.endpoints.peered_networks:
-                raise Refused(
-                    f"Network {short(network)} is peered to an endpoint, whose host name lies under {VERTEX}."
-                )
-            self._before.path.require_not_peered(network)
+    def _objections(self, repair: Repair) -> list[Refusal]:
+        """Those that are certain come before those that are only for want of seeing."""
+        need, change = repair.need, self._changes[repair.need]
+        objections: list[Refusal] = []
+        with refusing(need, objections):
+            for finding in filter(None, map(self._afterwards.get, need.findings)):
+                require_pass(finding, "It would not be enough. Afterwards:")
+        if change not in self._harms:
+            with refusing(need, self._harms.setdefault(change, [])):
+                self._reach.require_harmless(change, self._audience.networks(change))
+        objections += (structs.replace(harm, need=need) for harm in self._harms[change])
+        with refusing(need, objections):
+            for host in repair.hosts:
+                if host.endswith(PREDICTION_DOMAIN):
+                    self._reach.require_rule(repair.network, host)
+            self._require_blameless(repair)
+        return sorted(objections, key=lambda objection: objection.is_blind)
 
-    def _networks_affected(self, repair: Repair) -> set[str]:
-        """Its own, those bound to a zone that it edits, and those that DNS-peer into any of them."""
-        edited = (self._zones[step.zone] for step in repair.steps if isinstance(step, ChangeRecords))
-        networks = {repair.network, *(network for zone in edited for network in zone.networks)}
-        for _ in range(MAX_PEERED_NETWORKS - 1) if repair.hosts else ():
-            networks |= {peer for network in networks for peer in self._peers[network]}
-        return networks
+    def _require_blameless(self, repair: Repair) -> None:
+        for name in (*map(resource_of, repair.steps), *repair.hosts):
+            for finding in self._regressions_about.get(name, ()):
+                if finding.resource == name or self._affects(repair, finding.resource):
+                    raise Refused(_breaks(finding))
 
-    @cached_property
-    def _peers(self) -> dict[str, set[str]]:
-        peers: dict[str, set[str]] = defaultdict(set)
-        for zone in self._zones.values():
-            if zone.api.peering_config:
-                peers[zone.api.peering_config.target_network.network_url].update(zone.networks)
-        return peers
+    def _affects(self, repair: Repair, network: str) -> bool:
+        return network == repair.network or network in self._audience.networks(self._changes[repair.need])
+
+
+def _is_prediction(finding: Finding) -> bool:
+    return finding.detail.endswith(PREDICTION_DOMAIN)
 
 
 def _breaks(finding: Finding) -> str:

@@ -1,33 +1,28 @@
 """Proves that a changed DNS answer cuts nobody off: no client, and no bystander who uses the same resolver."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 
 from auditor.judging.finding import Finding
 from auditor.judging.subjects import Connection, connections
-from auditor.network.addresses import NOT_ROUTED, VIP_ADDRESSES, as_ranges, within
+from auditor.network.addresses import VIP_ADDRESSES, as_ranges
 from auditor.network.advertising import advertisement
-from auditor.network.client import Client, Site
+from auditor.network.client import Site
 from auditor.network.estate import Estate
-from auditor.network.firewall import Sender
-from auditor.network.identity import Identity
-from auditor.network.links import ACCEPTED
-from auditor.network.networks import firewall_scope
-from auditor.network.path import NOBODY, egress_verdict, route_verdict
-from auditor.network.probes import destinations, public_api_addresses
+from auditor.network.hosts import VERTEX
+from auditor.network.links import ACCEPTED, endpoint_of_host
 from auditor.network.psc import HTTPS, VertexRule
 from auditor.network.resolver import Outcome, Resolution
 from auditor.network.routes import routers_of
-from auditor.resources import kinds
-from auditor.resources.compute import Subnet
 from auditor.resources.gaps import Unread
-from auditor.resources.names import home, short
-from auditor.verdict import Status, Verdict, passed, worst
+from auditor.resources.names import short
+from auditor.verdict import Status, Verdict, worst
 from auditor.wording import listing
 from provision.plan import Refused
+from provision.proof.audience import DnsChange
+from provision.proof.bystanders import Addresses, Bystanders
 
-Addresses = frozenset[str]
 MEND_FIRST = "Mend that first. For a client, `privatepath audit` gives the command."
 
 
@@ -38,88 +33,97 @@ def require_pass(verdict: Verdict | Finding, otherwise: str, remedy: str = "") -
         raise Refused(f"{otherwise} {verdict.message}", remedy)
 
 
+def rule_arrival(estate: Estate, site: Site, addresses: Iterable[str], port: int) -> Verdict:
+    """Whether a client's traffic gets to addresses in a subnet of its network."""
+    if site.client.on_premises:
+        return estate.path.advertised(site, addresses, is_in_subnet=True)
+    return estate.path.egress(site, addresses, port)
+
+
+def _require_each(requirement: Callable[[str], None], places: Iterable[str]) -> None:
+    """Go on past what is unread, so that it is all asked for at once, and a certain refusal is still found."""
+    unread = []
+    for place in sorted(places):
+        try:
+            requirement(place)
+        except Unread as error:
+            unread.append(error)
+    if unread:
+        raise unread[0]
+
+
 class Reach:
     def __init__(self, before: Estate, after: Estate) -> None:
         self._before, self._after = before, after
         self._proved: set[tuple[str, Outcome, Addresses, Addresses]] = set()
 
-    def require(self, network: str, host: str) -> None:
-        """Raise Refused if the host's new answer in this network might not work for someone."""
-        old, new = self._before.dns.resolve(network, host), self._after.dns.resolve(network, host)
-        key = network, old.outcome, old.addresses, new.addresses
-        if (old.outcome, old.answers) == (new.outcome, new.answers) or key in self._proved:
-            return
+    def require_harmless(self, change: DnsChange, networks: Iterable[str]) -> None:
+        """Raise Refused if an API host's new answer might not work for someone in these networks."""
+        if change.api_hosts:
+            _require_each(partial(self._require_harmless_in, change), networks)
+
+    def require_rule(self, network: str, host: str) -> None:
+        """Raise Refused unless an endpoint's name would lead to a rule that works for its clients."""
+        after = self._after
+        addresses = after.dns.resolve(network, host).addresses
+        endpoint = after.endpoints.find(endpoint_of_host(host))
+        for rule in after.psc.ways(network, endpoint) if endpoint else ():
+            if rule.api.address in addresses:
+                self._require_working(rule, f"It would send {host} to rule {short(rule.resource)}")
+
+    def _require_harmless_in(self, change: DnsChange, network: str) -> None:
+        for host in change.api_hosts:
+            new = self._after.dns.resolve(network, host)
+            if change.decides(network, new):
+                old = self._before.dns.resolve(network, host)
+                if change.captures_peered_hosts and old.steps != new.steps:
+                    self._require_no_peered_endpoint(network)
+                if (old.outcome, old.answers) != (new.outcome, new.answers):
+                    self._require_answer(network, host, old, new)
+
+    def _require_no_peered_endpoint(self, network: str) -> None:
+        estate, scope = self._before, self._before.snapshot.scope
+        danger = f"an endpoint, whose host name lies under {VERTEX}."
+        if network in estate.endpoints.peered_networks:
+            raise Refused(f"Network {short(network)} is peered to {danger}")
+        estate.path.require_not_peered(network)
+        is_whole_search = scope.container.startswith("organizations/") and not (scope.regions or scope.exclude)
+        if not is_whole_search and any(each.is_service_networking for each in estate.networks.get(network).peerings):
+            raise Refused(
+                f"Network {short(network)} uses private services access, so beyond the scope it may have {danger}",
+                "Pass --organization, without --region or --exclude.",
+            )
+
+    def _require_answer(self, network: str, host: str, old: Resolution, new: Resolution) -> None:
         answers_now = old.outcome not in (Outcome.NO_ANSWER, Outcome.BROKEN)
         if new.outcome is not Outcome.ADDRESSES:
             if answers_now:
                 raise Refused(f"{host} would stop resolving in network {short(network)}: {new.reason}.")
             return
-        try:
-            self._require_reachable(network, old if answers_now else None, new.addresses)
-        except Refused as refused:
-            where = f"It would send {host} to {listing(as_ranges(new.addresses))} in network {short(network)}"
-            raise Refused(f"{where}, {refused.reason}", refused.remedy) from None
-        self._proved.add(key)
-
-    def require_rule(self, network: str, host: str) -> None:
-        """Raise Refused unless an endpoint's name would lead to a rule that works for its clients."""
-        addresses = self._after.dns.resolve(network, host).addresses
-        for rule in filter(None, (self._rules.get((network, address)) for address in sorted(addresses))):
-            where = f"It would send {host} to rule {short(rule.resource)}"
-            if rule.status != ACCEPTED:
-                raise Refused(f"{where}, which is {rule.status}.")
-            for site in self._callers[rule]:
-                if site.region != rule.region and not rule.api.allow_psc_global_access:
-                    raise Refused(f"{where}, which lacks the global access that client {site.client.name} needs.")
-                verdict = self._after.path.egress(site, addresses, HTTPS)
-                require_pass(verdict, f"{where}, which client {site.client.name} might not reach.", MEND_FIRST)
-
-    @cached_property
-    def _rules(self) -> dict[tuple[str, str], VertexRule]:
-        return {(rule.network, rule.api.address): rule for rule in self._after.psc.consumers}
-
-    @cached_property
-    def _callers(self) -> dict[VertexRule, list[Site]]:
-        callers = defaultdict(list)
-        for each in connections(self._after):
-            if isinstance(each, Connection) and _is_in_the_cloud(each.client):
-                callers[each.rule].append(each.site)
-        return callers
-
-    def _require_reachable(self, network: str, old: Resolution | None, addresses: Addresses) -> None:
-        sites = self._sites[network]
-        if not (old or sites):
+        move = network, old.outcome, old.addresses, new.addresses
+        if move in self._proved or not (answers_now or self._sites[network]):
             return
-        if not addresses <= VIP_ADDRESSES and not addresses <= self._after.targets.api_rules(network).keys():
-            raise Refused("which has no PSC rule at that address.")
-        for site in sites:
-            verdict = worst(
-                [*self._after.path.routing(site, addresses), self._after.path.egress(site, addresses, HTTPS)]
-            )
-            require_pass(verdict, f"where client {site.client.name} might not reach it.", MEND_FIRST)
-        if old:
-            self._require_bystanders(network, old, addresses)
-            self._require_on_premises(network, addresses)
+        sending = f"It would send {host} to {listing(as_ranges(new.addresses))} in network {short(network)}"
+        if not (new.addresses <= VIP_ADDRESSES or new.addresses <= self._after.targets.api_rules(network).keys()):
+            raise Refused(f"{sending}, which has no PSC rule at that address.")
+        path = self._after.path
+        for site in self._sites[network]:
+            verdict = worst([*path.routing(site, new.addresses), path.egress(site, new.addresses, HTTPS)])
+            require_pass(verdict, f"{sending}, where client {site.client.name} might not reach it.", MEND_FIRST)
+        if answers_now:
+            self._require_bystanders(network, old.addresses, new.addresses, sending)
+            self._require_on_premises(network, new.addresses, sending)
+        self._proved.add(move)
 
-    @cached_property
-    def _sites(self) -> dict[str, list[Site]]:
-        sites: dict[str, list[Site]] = defaultdict(list)
-        for client in self._before.clients.all:
-            sites[client.network] += client.sites if _is_in_the_cloud(client) else ()
-        return sites
+    def _require_bystanders(self, network: str, old: Addresses, new: Addresses, sending: str) -> None:
+        def require_in(region: str) -> None:
+            if victim := next(Bystanders(self._before, network, region, old, new).cut_off(), None):
+                harm = f"{sending}, and cut off {victim}, which may reach Vertex AI now."
+                raise Refused(f"{harm} {victim.blocker.message}", MEND_FIRST)
 
-    def _require_bystanders(self, network: str, old: Resolution, addresses: Addresses) -> None:
-        estate, project = self._before, home(network)
-        regions = sorted({subnet.region for subnet in estate.networks.workload_subnets(network)})
-        if regions:
-            firewalls = [(kinds.FIREWALLS, firewall_scope(network, region)) for region in regions]
-            estate.snapshot.require([(kinds.NETWORKS, project), *firewalls])
-        for region in regions:
-            for subnet, identity, verdict in _Region(estate, network, region, old, addresses).cut_off():
-                who = f"workloads in subnet {short(subnet.name)}" + (f" with {identity}" if identity != NOBODY else "")
-                raise Refused(f"and cut off {who}, which may reach Vertex AI now. {verdict.message}", MEND_FIRST)
+        _require_each(require_in, {subnet.region for subnet in self._before.networks.workload_subnets(network)})
 
-    def _require_on_premises(self, network: str, addresses: Addresses) -> None:
+    def _require_on_premises(self, network: str, addresses: Addresses, sending: str) -> None:
         policy, server = self._before.dns.server_policies.get(network, ("", None))
         if not (server and server.enable_inbound_forwarding):
             return
@@ -127,54 +131,31 @@ class Reach:
         for heard, silent in (advertisement(routers, address) for address in addresses):
             if silent or not heard:
                 raise Refused(
-                    f"and cut off on-premises hosts: server policy {short(policy)} answers them by inbound forwarding, "
-                    "but Cloud Router does not advertise that address on every session.",
+                    f"{sending}, and cut off on-premises hosts: server policy {short(policy)} answers them by inbound "
+                    "forwarding, but Cloud Router does not advertise that address on every session.",
                     f"Advertise {listing(as_ranges(addresses))} first.",
                 )
 
+    def _require_working(self, rule: VertexRule, sending: str) -> None:
+        if rule.status != ACCEPTED:
+            raise Refused(f"{sending}, which is {rule.status}.")
+        for site in self._callers[rule]:
+            if site.region != rule.region and not rule.api.allow_psc_global_access:
+                raise Refused(f"{sending}, which lacks the global access that client {site.client.name} needs.")
+            verdict = rule_arrival(self._after, site, [rule.api.address], HTTPS)
+            require_pass(verdict, f"{sending}, which client {site.client.name} might not reach.", MEND_FIRST)
 
-def _is_in_the_cloud(client: Client) -> bool:
-    return not getattr(client, "on_premises", False)
+    @cached_property
+    def _sites(self) -> dict[str, list[Site]]:
+        sites = defaultdict(list)
+        for client in self._before.clients.all:
+            sites[client.network].extend(client.sites)
+        return sites
 
-
-class _Region:
-    """Everyone in one region of a network, before and after an answer changes."""
-
-    def __init__(self, estate: Estate, network: str, region: str, old: Resolution, addresses: Addresses) -> None:
-        self._estate, self._network, self._new = estate, network, sorted(addresses)
-        self._subnets = estate.networks.workload_subnets(network, region)
-        self._firewall = estate.networks.firewall(network, region)
-        self._routes = estate.networks.routes(network, region)
-        ranges = destinations(self._firewall) | self._routes.destinations
-        self._old = sorted(old.addresses) or public_api_addresses(ranges)
-        # A subnet without private access is no worse off if the old answer needed it too.
-        self._needed_access = bool(old.addresses) and old.addresses <= VIP_ADDRESSES | addresses
-
-    def cut_off(self) -> Iterator[tuple[Subnet, Identity, Verdict]]:
-        access = {each: self._estate.path.private_access(each) for each in self._subnets if not self._needed_access}
-        lacking = {subnet: verdict for subnet, verdict in access.items() if verdict.status is not Status.PASS}
-        for identity in self._identities():
-            is_open = self._arrival(self._new, Sender(identity)).status is Status.PASS
-            suspects = list(lacking) if is_open else self._subnets
-            for subnet in suspects if suspects and self._may_reach_now(Sender(identity)) else ():
-                sender = Sender(identity, subnet.ip_cidr_range)
-                verdict = lacking.get(subnet) or self._arrival(self._new, sender)
-                if verdict.status is not Status.PASS and self._may_reach_now(sender):
-                    yield subnet, identity, verdict
-
-    def _identities(self) -> list[Identity]:
-        rules = (rule for address in (*self._old, *self._new) for rule in self._firewall.rules_about(address))
-        targets = dict.fromkeys([self._routes.targets, *(rule.targets for rule in rules)])
-        return list(dict.fromkeys([NOBODY, *(identity for each in targets for identity in each.identities())]))
-
-    def _may_reach_now(self, sender: Sender) -> bool:
-        return any(self._arrival([address], sender).status is not Status.FAIL for address in self._old)
-
-    def _arrival(self, addresses: list[str], sender: Sender) -> Verdict:
-        routed = [address for address in addresses if not self._is_local(address)]
-        route = route_verdict(self._routes, self._network, routed, sender) if routed else passed("")
-        return worst([route, egress_verdict(self._firewall, addresses, HTTPS, sender)])
-
-    def _is_local(self, address: str) -> bool:
-        """A PSC address for Google APIs needs no route, and an internal one may have one that we cannot see."""
-        return within(address, NOT_ROUTED) or (address in self._new and address not in VIP_ADDRESSES)
+    @cached_property
+    def _callers(self) -> dict[VertexRule, list[Site]]:
+        callers = defaultdict(list)
+        for each in connections(self._after):
+            if isinstance(each, Connection):
+                callers[each.rule].append(each.site)
+        return callers

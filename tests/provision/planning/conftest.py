@@ -1,0 +1,1 @@
+from tests.support.planning import provision  # noqa: F401

@@ -1,0 +1,255 @@
+import pytest
+
+from tests.support.planning import TERRAFORM, lose_an_address, waiver
+
+
+def connect(rule, endpoint):
+    return "--connect", f"{rule.name}={endpoint.name}"
+
+
+def is_on(rule, endpoint):
+    return rule["pscConnectionStatus"] == "ACCEPTED" and rule["target"].endswith(endpoint.attachment)
+
+
+@pytest.fixture
+def rival(estate):
+    return estate.serving.endpoint("777", allow=[estate.app])
+
+
+def test_it_only_plans_unless_told_to_apply(estate, cli, sandbox):
+    estate.endpoint.redeploy()
+    assert (cli.plan().code, sandbox.writes) == (1, [])
+
+
+def test_a_record_links_it_and_everything_is_kept(estate, provision):
+    kept = {
+        "description": "scores",
+        "labels": {"team": "risk"},
+        "allowPscGlobalAccess": True,
+        "serviceDirectoryRegistrations": [{"namespace": "ml"}],
+        "IPAddress": "10.0.0.10",
+    }
+    estate.rule.body.update(kept)
+    estate.endpoint.redeploy()
+    provision.mends("a prediction record")
+    assert is_on(estate.rule, estate.endpoint)
+    assert {field: estate.rule[field] for field in kept} == kept
+
+
+def test_an_unchanged_attachment_url_links_it(estate, provision):
+    estate.prediction_record.remove()
+    estate.rule["pscConnectionStatus"] = "CLOSED"
+    provision.mends("the attachment that it targets")
+
+
+def test_a_record_outranks_the_url(estate, provision, rival):
+    estate.endpoint.redeploy()
+    estate.rule["target"] = estate.rule["target"].partition("projects/")[0] + rival.attachment
+    provision.mends()
+    assert is_on(estate.rule, estate.endpoint)
+
+
+def test_a_remembered_link_outranks_a_record(estate, provision, rival):
+    provision.rests()
+    estate.prediction_record.remove()
+    estate.prediction_zone.record(rival.host, "A", "10.0.0.10")
+    estate.endpoint.redeploy()
+    provision.mends_some("an earlier run saw")
+    assert is_on(estate.rule, estate.endpoint)
+
+
+@pytest.mark.parametrize("by_policy", [False, True])
+def test_a_declared_link_outranks_a_remembered_one(estate, cli, provision, rival, by_policy):
+    estate.prediction_record.remove()
+    provision.rests()
+    estate.endpoint.redeploy()
+    cli.policy = {"psc": {"links": {estate.rule.name: (rival if by_policy else estate.endpoint).name}}}
+    provision.mends(options=() if by_policy else connect(estate.rule, rival))
+    assert is_on(estate.rule, rival)
+
+
+def test_a_lone_candidate_is_only_a_suggestion(estate, provision):
+    estate.prediction_record.remove()
+    estate.endpoint.redeploy()
+    provision.refuses("Nothing shows", " ".join(connect(estate.rule, estate.endpoint)))
+    provision.mends(options=connect(estate.rule, estate.endpoint))
+
+
+def test_without_a_candidate_it_asks_for_the_endpoint(estate, provision):
+    estate.endpoint.remove()
+    provision.refuses(f"{estate.rule.name}=ENDPOINT")
+
+
+def test_a_link_to_nothing_is_refused(estate, provision):
+    estate.endpoint.redeploy()
+    provision.refuses("does not exist", options=("--connect", f"{estate.rule.name}={estate.endpoint.name}0"))
+
+
+@pytest.mark.parametrize("splits", [False, True])
+def test_endpoints_that_shared_an_attachment_must_still_share_one(estate, provision, splits):
+    twin = estate.serving.endpoint("777", allow=[estate.app], deployed=False)
+    twin.deploy(estate.endpoint.attachment)
+    estate.prediction_zone.record(twin.host, "A", "10.0.0.10")
+    twin.undeploy()
+    estate.endpoint.redeploy()
+    twin.deploy("" if splits else estate.endpoint.attachment)
+    provision.refuses("2 attachments", "4242", "777") if splits else provision.mends()
+
+
+def test_no_model(estate, provision):
+    estate.endpoint.undeploy()
+    provision.refuses("no model deployed")
+
+
+@pytest.mark.parametrize(
+    ("options", "blocker"),
+    [
+        (lambda e: {"allow": [e.host]}, "not on the allowlist"),
+        (lambda e: {}, "not on the allowlist"),
+        (lambda e: {"allow": [e.app], "region": "europe-west4"}, "the attachment is in europe-west4"),
+        (lambda e: {"public": True}, "does not use Private Service Connect"),
+    ],
+)
+def test_an_endpoint_that_would_not_accept_it(estate, provision, options, blocker):
+    estate.prediction_record.remove()
+    estate.endpoint.redeploy()
+    provision.refuses(blocker, options=connect(estate.rule, estate.serving.endpoint("777", **options(estate))))
+
+
+def test_an_allowlist_may_hold_numbers(estate, provision):
+    estate.endpoint["privateServiceConnectConfig"]["projectAllowlist"] = [estate.app.number]
+    estate.endpoint.redeploy()
+    provision.mends()
+
+
+def test_a_number_that_cannot_be_looked_up_is_no_refusal(estate, cli, provision):
+    estate.endpoint["privateServiceConnectConfig"]["projectAllowlist"] = [estate.app.number]
+    estate.endpoint.redeploy()
+    cli.scope = ("--project", "app-prod", "--project", "ml-serving", "--region", "us-central1")
+    provision.deny(f"cloudresourcemanager/v3/projects/(app-prod|{estate.app.number})")
+    provision.cannot_see("app-prod")
+
+
+def test_an_empty_allowlist_means_the_endpoints_own_project(estate, provision):
+    endpoint = estate.serving.endpoint("777")
+    rule = estate.serving.rule("own", endpoint, estate.subnet, "10.0.0.11")
+    endpoint.redeploy()
+    provision.mends(options=connect(rule, endpoint))
+
+
+def test_an_ip_that_is_not_reserved(estate, provision):
+    estate.address.remove()
+    estate.endpoint.redeploy()
+    provision.refuses("No reserved address holds 10.0.0.10", "gcloud compute addresses create")
+
+
+def test_the_address_may_be_the_hosts(estate, provision):
+    fields = {key: value for key, value in estate.address.body.items() if key not in ("name", "selfLink", "region")}
+    estate.address.remove()
+    address = estate.host.compute("addresses", "lent", "us-central1", **fields)
+    estate.endpoint.redeploy()
+    provision.mends()
+    assert (address["status"], estate.rule["IPAddress"]) == ("IN_USE", "10.0.0.10")
+
+
+@pytest.mark.parametrize("name", ["sca-auto-fr-1", "plain"])
+def test_automations_rules_are_never_touched(estate, provision, rival, name):
+    rule = estate.app.rule(name, rival, estate.subnet, "10.0.0.11")
+    rival.redeploy()
+    if name == "plain":
+        owned = {"projectId": "app-prod", "forwardingRule": rule.link.replace("app-prod", estate.app.number)}
+        rival["privateServiceConnectConfig"]["pscAutomationConfigs"] = [owned]
+    provision.refuses("automation", options=(*connect(rule, rival), "--include-managed"))
+
+
+@pytest.mark.parametrize("status", ["PENDING", "REJECTED", "NEEDS_ATTENTION"])
+def test_only_closed_rules_count(estate, provision, status):
+    estate.rule["pscConnectionStatus"] = status
+    provision.rests()
+
+
+def test_another_products_rule_does_not_count(estate, provision):
+    attachment = "projects/sql-tp/regions/us-central1/serviceAttachments/sql"
+    estate.app.rule("sql", attachment, estate.subnet, "10.0.0.11", pscConnectionStatus="CLOSED")
+    provision.rests()
+
+
+@pytest.mark.parametrize("labels", [TERRAFORM, {"managed-by-cnrm": "true"}])
+def test_a_managed_rule_needs_consent(estate, provision, labels):
+    estate.rule["labels"] = labels
+    estate.endpoint.redeploy()
+    provision.refuses("--include-managed")
+    provision.mends(options=["--include-managed"])
+
+
+def test_vector_search(estate, provision):
+    index = estate.serving.index_endpoint("55", allow=[estate.app])
+    rule = estate.app.rule("search", index, estate.subnet, "10.0.0.11")
+    provision.rests()
+    index.redeploy()
+    provision.mends()
+    assert is_on(rule, index)
+
+
+@pytest.mark.parametrize(
+    "policy", [{"waivers": [waiver("psc.status")]}, {"checks": {"psc.status": {"enabled": False}}}]
+)
+def test_a_waived_or_disabled_finding_is_neither_repaired_nor_counted(estate, cli, provision, policy):
+    estate.endpoint.redeploy()
+    cli.policy = policy
+    provision.rests()
+
+
+@pytest.mark.parametrize(
+    "read",
+    ["app-prod/aggregated/addresses", "app-prod/aggregated/forwardingRules", "ml-serving/locations/.*/endpoints"],
+)
+def test_a_failed_read_that_it_depends_on(estate, provision, read):
+    estate.endpoint.redeploy()
+    provision.deny(read)
+    provision.cannot_see()
+
+
+def test_unread_records_may_hide_stronger_evidence_than_the_url(estate, provision):
+    estate.rule["pscConnectionStatus"] = "CLOSED"
+    provision.deny("predictions/rrsets")
+    provision.cannot_see("predictions")
+
+
+@pytest.mark.parametrize("read", ["accesscontextmanager", "getEffectiveFirewalls", "/routes", "projects/idle/managedZ"])
+def test_a_gap_that_it_does_not_depend_on(estate, provision, read):
+    estate.project("idle")
+    estate.endpoint.redeploy()
+    provision.deny(read)
+    provision.mends()
+
+
+def test_an_unreadable_project_holds_nothing_up_but_may_hide_a_rule(estate, provision):
+    estate.project("idle")
+    estate.endpoint.redeploy()
+    provision.deny("projects/idle/")
+    provision.ends(3, "idle", writes=True)
+    assert is_on(estate.rule, estate.endpoint)
+
+
+def test_one_refusal_holds_up_no_other_repair(estate, provision, rival):
+    estate.app.rule("orphan", rival, estate.subnet, "10.0.0.11")
+    rival.undeploy()
+    estate.endpoint.redeploy()
+    lose_an_address(estate)
+    provision.mends_some("orphan")
+    assert is_on(estate.rule, estate.endpoint)
+    assert len(estate.vip_record["rrdatas"]) == 4
+
+
+def test_only_limits_the_kinds(estate, provision):
+    estate.endpoint.redeploy()
+    provision.rests(options=["--only", "dns,connect"])
+    lose_an_address(estate)
+    provision.mends(options=["--only", "closed-psc"])
+    assert len(estate.vip_record["rrdatas"]) == 3
+
+
+def test_an_empty_scope_is_not_a_success(estate, cli, provision):
+    cli.scope = ("--project", estate.project("idle").id)
+    provision.cannot_see("neither a client nor an endpoint")

@@ -15,6 +15,8 @@ from provision.sandbox.messages import Json, Request, Response
 T = TypeVar("T")
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_MOST_PERMISSIONS = 100
+_ABOVE_PROJECTS = ("resourcemanager.projects.list", "resourcemanager.folders.", "accesscontextmanager.")
 
 
 @dataclass(slots=True)
@@ -41,7 +43,9 @@ class Call:
         return self.request.query[name]
 
     def holds(self, permission: str, project: str = "") -> bool:
-        lacking = self.cloud.lacking
+        lacking, granted = self.cloud.lacking, self.cloud.granted
+        if granted is not None and permission not in granted:
+            return False
         return permission not in lacking and (project or self.project, permission) not in lacking
 
     def require(self, *permissions: str, project: str = "") -> None:
@@ -51,7 +55,13 @@ class Call:
                 raise errors.denied(permission, f"projects/{owner}") if owner else errors.denied(permission)
 
     def test_permissions(self) -> Json:
-        return compact(permissions=[name for name in self.body().get("permissions", ()) if self.holds(name)])
+        asked = self.body().get("permissions", ())
+        if len(asked) > _MOST_PERMISSIONS:
+            raise errors.invalid("permissions", len(asked), f"At most {_MOST_PERMISSIONS} can be tested.")
+        for name in asked if self.project else ():
+            if name.startswith(_ABOVE_PROJECTS):
+                raise errors.invalid("permissions", name, "The permission is not valid for this resource.")
+        return compact(permissions=[name for name in asked if self.holds(name)])
 
     def page(self, items: Collection[T], size: str = "pageSize", token: str = "pageToken") -> tuple[list[T], str]:
         """The page that the query asks for, and the next one's token."""

@@ -73,6 +73,8 @@ class Cloud:
         """Regions that lists across regions cannot see."""
         self.lacking: set[str | tuple[str, str]] = set()
         """Permissions that the caller lacks: everywhere, or as (project ID, permission)."""
+        self.granted: set[str] | None = None
+        """If given, the caller holds no permission but these."""
         self.harms: list[str] = []
         """Writes that Google would accept, and that no repair should make."""
         self.publishers: dict[str, Json] = {}

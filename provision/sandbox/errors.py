@@ -45,6 +45,10 @@ def _info(reason: str, **metadata: str) -> Json:
     return {**info, "metadata": metadata}
 
 
+def with_reason(code: int, reason: str, message: str, **metadata: str) -> ApiError:
+    return ApiError(code, reason, message, _info(reason, **metadata))
+
+
 def invalid(field: str, value: Any, why: str) -> ApiError:
     return ApiError(400, "invalid", f"Invalid value for field '{field}': '{value}'. {why}")
 

@@ -25,6 +25,8 @@ class Sandbox:
     """Called as a write arrives. What it returns befalls that write."""
     after_write: Callable[[Request], object] = lambda request: None
     """Called once a write has taken effect, before its reply is sent."""
+    intercept: Callable[[Request], Response | None] = lambda request: None
+    """May answer a request, or raise its error, in place of the APIs."""
     requests: int = 0
     writes: list[Request] = field(default_factory=list)
     """The writes that took effect."""
@@ -39,7 +41,7 @@ class Sandbox:
     def handle(self, request: Request) -> Response:
         self.requests += 1
         try:
-            response = self._answer(request)
+            response = self.intercept(request) or self._answer(request)
         except errors.ApiError as error:
             response = error.response(request.api)
         if self.log is not None:

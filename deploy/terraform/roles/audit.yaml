@@ -1,27 +1,27 @@
+# Create it in the organization, since a project's custom role cannot list projects or folders:
+#   gcloud iam roles create privatepath_audit --organization=NUMBER --file=THIS_FILE
+# Grant apart: roles/storage.objectUser on any gs:// bucket that holds reports, and
+# roles/serviceusage.serviceUsageConsumer on the quota project, if there is one.
+# Add run.services.list if the policy has `run.services`.
+# Add vpcaccess.connectors.get if a selected service uses a connector.
+# Add monitoring.metricDescriptors.get if a selected service has a `token_metric`.
+# Add aiplatform.models.get if the policy has `vertex.images`.
 title: privatepath audit
 description: Read the private network path to Vertex AI.
 stage: GA
 includedPermissions:
-- accesscontextmanager.accessLevels.get
 - accesscontextmanager.accessLevels.list
-- accesscontextmanager.policies.get
 - accesscontextmanager.policies.list
-- accesscontextmanager.servicePerimeters.get
 - accesscontextmanager.servicePerimeters.list
 - aiplatform.endpoints.get
 - aiplatform.endpoints.list
-- aiplatform.featureOnlineStores.get
-- aiplatform.featureOnlineStores.list
 - aiplatform.indexEndpoints.get
 - aiplatform.indexEndpoints.list
 - aiplatform.locations.list
-- compute.addresses.list
-- compute.forwardingRules.get
+- compute.backendServices.list
 - compute.forwardingRules.list
-- compute.globalAddresses.list
 - compute.globalForwardingRules.list
-- compute.networks.get
-- compute.networks.getEffectiveFirewalls
+- compute.networkEndpointGroups.list
 - compute.networks.getRegionEffectiveFirewalls
 - compute.networks.list
 - compute.networks.listPeeringRoutes
@@ -35,10 +35,9 @@ includedPermissions:
 - dns.resourceRecordSets.list
 - dns.responsePolicies.list
 - dns.responsePolicyRules.list
+- networkconnectivity.hubs.get
 - networkconnectivity.policyBasedRoutes.list
-- networkconnectivity.serviceConnectionPolicies.list
-- resourcemanager.folders.get
+- networkconnectivity.spokes.list
 - resourcemanager.folders.list
 - resourcemanager.projects.get
 - resourcemanager.projects.list
-- run.services.list

@@ -1,0 +1,56 @@
+"""Writes HCL, laid out as `terraform fmt` would."""
+
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+
+class Code(str):
+    """An expression of our own. Any other string is text."""
+
+    __slots__ = ()
+
+
+def expression(value: Any) -> str:
+    match value:
+        case Code():
+            return value
+        case bool() | int():
+            return str(value).lower()
+        case str():
+            return f'"{"".join(map(_spelt, value))}"'.replace("${", "\\u0024{").replace("%{", "\\u0025{")
+        case Mapping():
+            return f"{{ {', '.join(f'{expression(key)} = {expression(each)}' for key, each in value.items())} }}"
+    return f"[{', '.join(map(expression, value))}]"
+
+
+def _spelt(char: str) -> str:
+    if char in '"\\':
+        return f"\\{char}"
+    return char if char.isprintable() else f"\\U{ord(char):08x}"
+
+
+def block(head: str, /, *blocks: str, **attributes: Any) -> str:
+    """Attributes that are None, and empty blocks, are left out."""
+    given = {name: value for name, value in attributes.items() if value is not None}
+    width = max(map(len, given), default=0)
+    rows = "\n".join(f"{name:{width}} = {expression(value)}" for name, value in given.items())
+    body = "\n\n".join(filter(None, [rows, *blocks]))
+    return "\n".join([f"{head} {{", *(f"  {row}" if row else "" for row in body.split("\n")), "}"])
+
+
+class Names:
+    """Gives each thing an identifier of its own."""
+
+    def __init__(self) -> None:
+        self._given: dict[tuple[str, ...], str] = {}
+        self._taken: set[str] = set()
+
+    def of(self, hint: str, *thing: str) -> str:
+        if thing not in self._given:
+            stem = re.sub(r"^(?![a-z])", "_", re.sub(r"[^a-z0-9]+", "_", hint.lower().replace("*", "any")).strip("_"))
+            names = (stem + f"_{number}" * (number > 1) for number in count(1))
+            self._given[thing] = next(name for name in names if name not in self._taken)
+            self._taken.add(self._given[thing])
+        return self._given[thing]

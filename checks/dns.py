@@ -66,7 +66,7 @@ def other_hosts_are_private(holder: ClientNetwork, estate: Estate) -> Verdict:
     hosts = [host for each, alike in verdicts if each.status is verdict.status for host in alike]
     if verdict.status is Status.PASS:
         return passed(f"{count(len(hosts), 'other Vertex AI host')} resolve to an accepted target.", *verdict.evidence)
-    hiding = [] if estate.policy.clients else estate.psc.gaps + estate.endpoints.gaps
+    hiding = estate.clients.gaps + ([] if estate.policy.clients else estate.psc.gaps + estate.endpoints.gaps)
     if hiding and not any(".mtls." in host for host in hosts):
         raise Unread(hiding[0])  # an unseen rule or endpoint may make these the hosts that a client calls
     message = f"{count(len(hosts), 'other Vertex AI host')} may not stay private. For one, {verdict.message}"
@@ -74,7 +74,7 @@ def other_hosts_are_private(holder: ClientNetwork, estate: Estate) -> Verdict:
     return Verdict(verdict.status, message, verdict.evidence, remedy)
 
 
-@check("dns.endpoint-record", severity=Severity.HIGH)
+@check("dns.endpoint-record", severity=Severity.HIGH, needs=kinds.FOR_HUBS)
 def record_holds_a_serving_rule(name: PredictionName, estate: Estate) -> Verdict | None:
     """An endpoint's prediction.p.vertexai.goog record, where one exists, holds the IP of a rule that serves it."""
     estate.projects.get(name.endpoint.project)  # the name holds the project's number
@@ -86,7 +86,12 @@ def record_holds_a_serving_rule(name: PredictionName, estate: Estate) -> Verdict
     if resolution.outcome is not Outcome.ADDRESSES:
         conclude = unknown if resolution.outcome is Outcome.UNDECIDED else failed
         return conclude(f"{host} has no answer that we can follow: {resolution.reason}.", *resolution.sources)
-    serving = {rule.api.address: rule for rule in estate.psc.serving(name.endpoint) if rule.network == name.network}
+    serving = {
+        rule.api.address: rule
+        for rule in estate.psc.serving(name.endpoint)
+        if rule.network == name.network
+        or (rule.api.address in resolution.addresses and estate.psc.reaches(name.network, rule))
+    }
     wrong = resolution.addresses.difference(serving)
     if not wrong:
         return passed(f"{host} holds {listing(resolution.addresses)}, where a rule serves it.", *resolution.sources)
@@ -115,5 +120,7 @@ def answers_expire_soon(need: ClientHost, estate: Estate) -> Verdict | None:
     (ttl, source), limit = max(records), estate.policy.dns.ttl
     if ttl <= limit:
         return passed(f"{need.host} is cached for at most {ttl} s.", source)
+    if need.host == UNDER_VERTEX:
+        estate.path.require_not_peered(need.client.network)
     message = f"{need.host} is cached for {ttl} s by a record in {short(source)}; the policy allows {limit} s."
     return failed(message, source, f"ttl {ttl}", remedy=f"Lower the record's TTL to {limit}.")

@@ -43,10 +43,12 @@ class Coverage(Struct, frozen=True):
     unavailable_locations: list[str]
     projects_without_client: list[str]
     """They have the Vertex AI API on, yet no network of theirs was judged."""
+    services: int = 0
+    """The Cloud Run services that were selected."""
 
     @property
     def is_empty(self) -> bool:
-        return not self.clients and not self.endpoints
+        return not (self.clients or self.endpoints or self.services)
 
 
 def coverage_of(estate: Estate, checks: Sequence[Check], findings: Iterable[Finding]) -> Coverage:
@@ -62,6 +64,7 @@ def coverage_of(estate: Estate, checks: Sequence[Check], findings: Iterable[Find
         clients=len(clients),
         endpoints=len(estate.psc.endpoints),
         rules=len(estate.psc.rules),
+        services=len(estate.services.all) if kinds.SERVICES in needed else 0,
         reads={kind.name: len(snapshot.replies[kind.name]) for kind in needed if snapshot.replies[kind.name]},
         gaps=_grouped(estate, checks, [*(gap for gap in failures if _always_matters(estate, gap)), *cited]),
         unavailable_locations=sorted({region_of(gap.scope) for gap in failures if _is_refused_location(estate, gap)}),
@@ -78,6 +81,8 @@ def _always_matters(estate: Estate, gap: Gap) -> bool:
     if gap.kind in SINGLE_ENDPOINTS:
         is_dead_link = gap.reason is Reason.NOT_FOUND and gap.scope != estate.endpoints.named
         return not is_dead_link and gap.scope not in estate.endpoints.by_name
+    if gap.kind == kinds.METRIC.name:
+        return False
     if gap.kind in ZONE_SEARCH:
         return not estate.snapshot.scope.excludes(project_of(gap.scope))
     return not _is_refused_location(estate, gap)

@@ -247,7 +247,7 @@ class PredictionName(InNetwork):
 
 @finds(PredictionName, (*kinds.FOR_CLIENTS, *kinds.FOR_DNS), rule_gaps)
 def prediction_names(estate: Estate) -> Iterator[PredictionName]:
-    """In each network that has a rule for the endpoint; for one with no rule, in the first that sees its record."""
+    """In each network that has a way to the endpoint; for one with no rule, in the first that sees its record."""
     psc = estate.psc
     named = {each.name: each for each in psc.endpoints if each.exposure is Exposure.PSC and not is_index(each.name)}
     judged = set(psc.rules)
@@ -255,6 +255,12 @@ def prediction_names(estate: Estate) -> Iterator[PredictionName]:
         for network in dict.fromkeys(rule.network for rule in psc.serving(endpoint) if rule in judged):
             named.pop(endpoint.name, None)
             yield PredictionName(network, endpoint)
+    for each in connections(estate):
+        if isinstance(each, Connection) and each.rule.network != each.client.network:
+            propagated = (
+                endpoint for endpoint in each.rule.endpoints if endpoint.name in (each.client.endpoints or ())
+            )
+            yield from (PredictionName(each.client.network, one) for one in propagated if not is_index(one.name))
     searched: set[Names] = set()
     for network in sorted(estate.clients.networks) if named else ():
         try:

@@ -43,8 +43,7 @@ class Clients:
         """The projects whose list of networks matters."""
         self.service_projects: set[str] = set()
         self._discovered: dict[str, Client] = {}
-        declared = {client.name: client for client in self._declared(policy.clients)}
-        self.all = list(declared.values()) if policy.clients else self._discover()
+        self.all = list(self._declared(policy.clients)) if policy.clients else self._discover()
         for service in (each for each in services.all if each.has_vpc_egress):
             with self._noting_gaps():
                 self.all.append(services.client_of(service))
@@ -73,13 +72,16 @@ class Clients:
             self.gaps.append(unread.gap)
 
     def _declared(self, declarations: Iterable[DeclaredClient]) -> Iterator[Client]:
-        for each in declarations:
+        taken: set[tuple[str, str]] = set()
+        for number, each in enumerate(declarations):
             identity = Identity(frozenset(each.tags), frozenset(each.secure_tags), each.service_account)
             endpoints = each.endpoints and tuple(map(self._projects.canonical, each.endpoints))
             place = f"on-premises through {each.region}" if each.on_premises else each.region
             label = ", ".join(filter(None, [place, each.subnet and f"subnet {each.subnet}", str(identity)]))
             calls = {each.region, *map(region_of, endpoints or ())}
             network = self._projects.canonical(each.network)
+            label += f", clients[{number}]" * ((network, label) in taken)
+            taken.add((network, label))
             client = Client(network, label, identity, each.subnet, endpoints, {each.region}, calls)
             client.projects.add(project_of(network))
             client.on_premises, client.service_account = each.on_premises, each.service_account

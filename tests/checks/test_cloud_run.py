@@ -99,7 +99,7 @@ def test_less_than_one_cpu_takes_one_request(cli, service):
 def test_an_expectation_that_is_not_met(cli, service, expected, check, fix):
     select(cli, **expected)
     result = cli.audit()
-    assert (result.code, result.open) == (1, {check: "fail"})
+    assert (result.code, result.open, result.gaps) == (1, {check: "fail"}, [])
     assert fix in result.finding(check)["remedy"]
 
 

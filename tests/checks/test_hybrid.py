@@ -118,6 +118,7 @@ def test_a_hub_propagates_the_rule(cli, estate, branch):
     estate.host.hub("core", estate.network, branch)
     result = cli.audit()
     assert (result.code, result.open, result.status("hybrid.hub")) == (0, {}, "pass")
+    assert branch.name in {each["resource"] for each in result.findings("dns.endpoint-record", "pass")}
     branch.deny("no-predictions", "10.0.0.0/24")
     assert cli.audit().open == {"firewall.psc-egress": "fail"}
 

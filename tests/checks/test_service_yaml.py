@@ -41,7 +41,7 @@ def alone(cli, text, *arguments, encoding="utf-8"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_settings_are_judged_without_any_read(cli, sandbox, encoding):
     result = alone(cli, YAML.replace("\n", "\r\n"), "--check", "run.*", encoding=encoding)
-    assert (result.open, result.gaps, sandbox.requests) == ({}, [], 0)
+    assert (result.code, result.open, result.gaps, sandbox.requests) == (0, {}, [], 0)
     assert result.finding("run.vpc-egress")["origin"] == "service.yaml"
 
 

@@ -131,3 +131,12 @@ def test_a_client_must_be_in_the_peered_network(cli, estate):
     endpoint = estate.serving.endpoint("legacy", peered=estate.app.network("other"))
     cli.policy = {"clients": [{"network": "net-host/prod", "region": "us-central1", "endpoints": [endpoint.name]}]}
     assert cli.audit().open == {"vertex.peering": "fail"}
+
+
+@pytest.mark.parametrize(("image", "status"), [("example/approved/vllm:1", "pass"), ("example/other:1", "fail")])
+def test_the_image_of_the_deployed_version(cli, estate, model, image, status):
+    model["modelVersionId"] = "2"
+    version = {"name": f"{model['model']}@2", "containerSpec": {"imageUri": image}}
+    estate.serving.add("aiplatform", "locations/us-central1/models", version)
+    cli.policy = {"vertex": {"images": ["example/approved/*"]}}
+    assert cli.audit().status("vertex.images") == status

@@ -1,5 +1,7 @@
 """Vertex AI, and the service attachments that its endpoints publish."""
 
+from urllib.parse import unquote
+
 from provision.sandbox import errors
 from provision.sandbox.calls import Call, Routes
 from provision.sandbox.cloud import Cloud, relative
@@ -31,6 +33,11 @@ def list_endpoints(call: Call, location: str, kind: str) -> Json:
 @routes.read(_COLLECTION + "/{name}")
 def get_endpoint(call: Call, location: str, kind: str, name: str) -> Json:
     return call.cloud.get(_collection(call, location, kind, "get"), name)
+
+
+@routes.read("/{location}/models/{name}")
+def get_model(call: Call, location: str, name: str) -> Json:
+    return call.cloud.get(_collection(call, location, "models", "get"), unquote(name))
 
 
 @routes.read("")

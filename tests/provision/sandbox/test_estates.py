@@ -42,11 +42,13 @@ def test_every_resource_is_served_in_googles_shape(estate, client):
     prefixes = {"compute": "compute/compute/v1", "dns": "dns/dns/v1", "accesscontextmanager": "accesscontextmanager/v1"}
     for collection, items in estate.cloud.dump().items():
         api, _, name = collection.partition("/")
-        if api == "aiplatform":
+        if api == "run":
+            path = f"run/v1/{name}"
+        elif api == "aiplatform":
             path = f"{name.split('/')[3]}-aiplatform/v1/{name}"
         elif api == "cloudresourcemanager":
             parent, _, kind = name.rpartition("/")
             path = f"{api}/v3/{kind}?parent={parent}"
         else:
             path = f"{prefixes[api]}/{name}" + (f"?parent={estate.name}" if name == "accessPolicies" else "")
-        assert len(client.all(path, "items" if api == "compute" else name.rpartition("/")[2])) == len(items)
+        assert len(client.all(path, "items" if api in ("compute", "run") else name.rpartition("/")[2])) == len(items)

@@ -70,14 +70,14 @@ def _lines(step: Step) -> Iterator[tuple[str, str]]:
                 *(f for f in (*KEPT_FIELDS, "labels") if step.before.get(f)),
             ]
             yield "~", f"recreate {step.rule}"
-            yield "-", f" target {relative(step.before['target'])}"
-            yield "+", f" target {step.attachment}"
+            yield "-", f" target {short(relative(step.before['target']))}"
+            yield "+", f" target {short(step.attachment)}"
             yield " ", f" keeps {', '.join(kept)}"
         case ReserveAddress():
             yield "+", f"address {short(step.address)} in subnet {short(step.subnet)}"
         case CreateRule():
             yield "+", f"rule {step.rule}{', with global access' * step.global_access}"
-            yield "+", f" target {step.attachment}"
+            yield "+", f" target {short(step.attachment)}"
         case CreateZone():
             yield "+", f"private zone {short(step.zone)} for {step.domain}."
             yield from _records("+", step.records)

@@ -1,10 +1,11 @@
 """One run of `provision`: finish what was interrupted, plan, apply, and look again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import Any, TypeVar
 
 from msgspec import structs
 
@@ -14,6 +15,7 @@ from auditor.judging.check import needs_of
 from auditor.judging.runner import judge
 from auditor.network.estate import Estate
 from auditor.network.links import SeenLink
+from auditor.resources.kind import Kind
 from auditor.resources.names import relative
 from auditor.resources.scope import Scope
 from auditor.sources.api import Api
@@ -33,6 +35,7 @@ from provision.state.links import remember_links, remembered_links
 from provision.state.store import Store
 from provision.steps import RecreateRule, Step, resource_of
 
+T = TypeVar("T")
 CLOCK_SLACK = timedelta(days=1)
 """How much earlier than a plan a run that applied it may seem to have begun."""
 
@@ -90,18 +93,10 @@ class Run:
 
     def plan(self, request: Request) -> Planned:
         checks = proof_checks(request.policy)
-        steps = (step for entry in self.unfinished() for step in entry.repair.steps)
-        underway = {step.rule: step for step in steps if isinstance(step, RecreateRule)}
+        underway = self._underway()
         known = remembered_links(self.store) | request.remembered
         known |= {rule: SeenLink(relative(step.before["target"]), step.endpoints) for rule, step in underway.items()}
-
-        def work(estate: Estate) -> Planned:
-            if underway:
-                estate = replace(estate, snapshot=with_rules_as_they_were(estate.snapshot, underway.values()))
-            return make_plan(estate, request, checks)
-
-        with self.open_source(request.scope) as source:
-            planned = gather(source, request.policy, plan_needs(checks), work, known)
+        planned = self._read(request, plan_needs(checks), lambda estate: make_plan(estate, request, checks), known)
         plan = cooled_down(planned.plan, self.journal, self.cool_down)
         # The journal, not the planner, speaks for a rule that is half recreated.
         repairs = tuple(each for each in plan.repairs if each.need.subject not in underway)
@@ -165,10 +160,8 @@ class Run:
         """Read everything afresh. A repair counts only if its findings now pass, and nothing has stopped passing."""
         request = before.plan.request
         checks = proof_checks(request.policy)
-        with self.open_source(request.scope) as source:
-            estate, findings = gather(
-                source, request.policy, needs_of(checks), lambda each: (each, judge(each, checks))
-            )
+        known = before.estate.remembered
+        estate, findings = self._read(request, needs_of(checks), lambda each: (each, judge(each, checks)), known)
         self.remember(estate)
         now = {finding.id: finding for finding in findings}
         passed = [each.id for each in before.findings if each.status is Status.PASS and each.id in now]
@@ -184,6 +177,24 @@ class Run:
                 self._doubt(repair, f"It could not be verified. {blindness.message}", is_blind=True)
             else:
                 self.tally.applied.append(repair)
+
+    def _underway(self) -> dict[str, RecreateRule]:
+        steps = (step for entry in self.unfinished() for step in entry.repair.steps)
+        return {step.rule: step for step in steps if isinstance(step, RecreateRule)}
+
+    def _read(
+        self, request: Request, needed: Sequence[Kind[Any]], work: Callable[[Estate], T], known: Mapping[str, SeenLink]
+    ) -> T:
+        """A rule that is half recreated stands as it was: no other repair may replace it, or be blamed for it."""
+        underway = self._underway().values()
+
+        def work_on(estate: Estate) -> T:
+            if underway:
+                estate = replace(estate, snapshot=with_rules_as_they_were(estate.snapshot, underway))
+            return work(estate)
+
+        with self.open_source(request.scope) as source:
+            return gather(source, request.policy, needed, work_on, known)
 
     def _doubt(self, repair: Repair, message: str, *, is_blind: bool) -> None:
         self._note(

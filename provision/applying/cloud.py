@@ -101,9 +101,15 @@ class Cloud:
                     break
         raise failure
 
-    def client(self, client_class: type, service: str) -> Any:
+    def client(self, client_class: Any, service: str) -> Any:
         if (client_class, service) not in self._clients:
-            self._clients[client_class, service] = client_class(transport="rest", **self.api.sdk_options(service))
+            rest = client_class.get_transport_class("rest")
+
+            def transport(**options: Any) -> Any:
+                """Left alone, it would sign a token of its own with a key, in place of the one that reads use."""
+                return rest(**options | {"always_use_jwt_access": False})
+
+            self._clients[client_class, service] = client_class(transport=transport, **self.api.sdk_options(service))
         return self._clients[client_class, service]
 
     def lacking(self, resource: str, permissions: list[str]) -> list[str]:

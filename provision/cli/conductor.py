@@ -6,6 +6,7 @@ from datetime import timedelta
 from importlib import import_module
 
 import typer
+from msgspec import structs
 
 from auditor.cli import log
 from auditor.cli.options import ConnectionOptions, ScopeOptions, duration
@@ -22,7 +23,7 @@ from provision.plan import Refusal, Repair
 from provision.plan_file import load_plan, save_plan
 from provision.planning.undo import reversal
 from provision.run import Run
-from provision.state.journal import Journal, Result, new_run
+from provision.state.journal import FINISHED, Entry, Journal, Result, new_run
 from provision.state.store import Holder, Locked
 
 DONE, FAILED = Styled("done        ", "bold green"), Styled("FAILED      ", "bold red")
@@ -63,7 +64,7 @@ class Conductor:
 
     def _repair(self) -> None:
         run, options = self._run, self._options
-        unfinished = [entry.repair for entry in run.unfinished()]
+        unfinished = [_as_left(entry) for entry in run.unfinished()]
         if unfinished and not options.emit:
             self._present("An earlier run has not finished. This comes first:", unfinished, ())
         if unfinished and self._may_apply(unfinished):
@@ -149,7 +150,7 @@ class Conductor:
         summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
         if tally.applied or tally.failed or self._run.changes:
             self._say(f"Run {self._holder.run}: {summary}.")
-            self._say(f"Its journal is in {self._run.store.location}")
+            self._say(f"Journal: {self._run.store.location}/{FINISHED}")
         if tally.unapplied and not options.emit:
             self._say(f"{count(len(tally.unapplied), 'repair')} not applied: {self._why_not()}")
         elif not tally.has_planned:
@@ -175,6 +176,11 @@ class Conductor:
         if self._run.is_at_limit:
             return f"--max-changes is {self._run.max_changes}. Run it again, or raise the limit."
         return "not confirmed."
+
+
+def _as_left(entry: Entry) -> Repair:
+    why = f"Run {entry.run} began to recreate it, so it may be missing now. {entry.message}"
+    return structs.replace(entry.repair, why=why)
 
 
 def _mark(outcome: Applied) -> Styled:

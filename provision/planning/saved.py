@@ -32,12 +32,15 @@ def still_valid(saved: Plan, fresh: Plan, written: Container[str]) -> Plan:
 
 def _continues(saved: Repair, fresh: Repair, ours: set[str]) -> bool:
     """Whether the fresh steps are the saved ones, or what an interrupted run left of them."""
-    approved = [_apart_from(ours, step) for step in saved.steps]
-    return all(_apart_from(ours, step) in approved for step in fresh.steps)
+    return all(any(_covers(approved, step, ours) for approved in saved.steps) for step in fresh.steps)
 
 
-def _apart_from(networks: set[str], step: Step) -> Step:
-    """The step as it would be had the plan's own bindings not been made yet."""
-    if not isinstance(step, BindZone):
-        return step
-    return structs.replace(step, others=tuple(each for each in step.others if each not in networks))
+def _covers(approved: Step, step: Step, ours: set[str]) -> bool:
+    """A zone may since have been bound by the plan itself; and once it exists, only the records relied on are named."""
+    if not (isinstance(approved, BindZone) and isinstance(step, BindZone)):
+        return approved == step
+    return (
+        (step.zone, step.network, step.clusters) == (approved.zone, approved.network, approved.clusters)
+        and set(step.others) - ours == set(approved.others) - ours
+        and {record.meaning for record in step.records} <= {record.meaning for record in approved.records}
+    )

@@ -7,7 +7,7 @@ import pytest
 from provision.sandbox import errors
 from provision.sandbox.messages import Mishap
 from tests.support.forked import signalled_repair
-from tests.support.repairs import after_planning, before_write, closed_rule, journal
+from tests.support.repairs import after_planning, before_write, closed_rule, closed_rules, journal
 
 DELETE, INSERT, LABEL = "DELETE /compute", "/forwardingRules?", "/setLabels"
 KEPT = ("IPAddress", "labels", "description", "allowPscGlobalAccess", "noAutomateDnsZone")
@@ -170,3 +170,9 @@ def test_the_journal_says_who_changed_what_and_when(cli, sandbox, estate, before
     assert [write["operation"] for write in entry["writes"]] == operations
     assert entry["by"]["since"] <= entry["writes"][0]["time"] <= entry["finished"]
     assert {path.stat().st_mode & 0o077 for path in (Path("state"), *Path("state").rglob("*"))} == {0}
+
+
+def test_a_rule_left_missing_is_not_held_against_other_repairs(cli, sandbox, estate):
+    closed_rules(estate, 1)
+    sandbox.fail(r"POST .*/forwardingRules\?", errors.perimeter_denied(), times=1)
+    assert "1 applied, 0 refused, 1 failed" in cli.repair().says

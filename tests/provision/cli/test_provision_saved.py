@@ -115,6 +115,7 @@ def test_a_plan_carries_its_links_to_another_machine(cli, estate, save, apply, i
 
 def test_a_plan_carries_its_whole_policy(estate, save, apply):
     waiver = {"check": "psc.status", "resource": estate.rule.name, "reason": "Retiring", "expires": "2999-01-01"}
+    waiver["owner"] = "ml@example.com"
     Path("policy.yaml").write_text(json.dumps({"extends": "strict", "waivers": [waiver]}))
     save(*repairs.closed_rule(estate), *repairs.no_zones(estate), "--policy", "policy.yaml")
     assert (apply().code, estate.rule["pscConnectionStatus"]) == (0, "CLOSED")

@@ -3,7 +3,7 @@
 from auditor.judging.finding import Finding
 from auditor.network.addresses import PRIVATE
 from auditor.network.hosts import ANY_LABEL, VERTEX
-from auditor.network.resolver import Outcome
+from auditor.network.resolver import Outcome, Resolver
 from auditor.resources.names import short
 from auditor.wording import listing
 from provision.plan import Need, Repair, RepairKind
@@ -11,7 +11,8 @@ from provision.planning.context import Planning, host_of
 from provision.planning.zones import Zones
 
 ALL_APIS = "googleapis.com"
-ANY_API = f"{ANY_LABEL}.{ALL_APIS}"
+BENEATH = f".{ALL_APIS}"
+ANY_API = ANY_LABEL + BENEATH
 
 
 def plan_whole_api_zones(planning: Planning, zones: Zones, failures: list[Finding]) -> list[Finding]:
@@ -21,9 +22,8 @@ def plan_whole_api_zones(planning: Planning, zones: Zones, failures: list[Findin
     public: dict[str, list[Finding]] = {network: [] for network in callers}
     rest: list[Finding] = []
     for finding in failures:
-        host, network = host_of(finding), finding.resource
-        if host.domain.endswith(f".{ALL_APIS}") and dns.resolve(network, host.name).outcome is Outcome.PUBLIC:
-            public.setdefault(network, []).append(finding)
+        if _would_decide(dns, finding.resource, host_of(finding).name):
+            public.setdefault(finding.resource, []).append(finding)
         else:
             rest.append(finding)
     for network, findings in sorted(public.items()):
@@ -37,6 +37,12 @@ def plan_whole_api_zones(planning: Planning, zones: Zones, failures: list[Findin
                 planning.require_dns_mandate(network)
                 planning.repairs.append(_repair(planning, zones, need))
     return rest
+
+
+def _would_decide(dns: Resolver, network: str, host: str) -> bool:
+    zone = dns.zone_for(network, host)
+    has_own_zone = zone is not None and zone.domain.endswith(BENEATH)
+    return host.endswith(BENEATH) and not has_own_zone and dns.resolve(network, host).outcome is Outcome.PUBLIC
 
 
 def _repair(planning: Planning, zones: Zones, need: Need) -> Repair:
@@ -53,7 +59,7 @@ def _repair(planning: Planning, zones: Zones, need: Need) -> Repair:
     ]
     if not serves_all:
         notes.append("APIs that VPC Service Controls does not support stop working there.")
-    if kept := [apex for apex in planning.estate.dns.bound.get(network, {}) if apex.endswith(f".{ALL_APIS}")]:
+    if kept := [apex for apex in planning.estate.dns.bound.get(network, {}) if apex.endswith(BENEATH)]:
         notes.append(f"These keep their own zones: {listing(kept)}.")
     hosts = (ANY_API, VERTEX)
     steps = zones.provide(network, ALL_APIS, records, hosts)

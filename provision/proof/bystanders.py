@@ -2,21 +2,44 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from auditor.network.addresses import NOT_ROUTED, VIP_ADDRESSES, edges, span, within
 from auditor.network.estate import Estate
 from auditor.network.firewall import Sender
 from auditor.network.identity import Identity
+from auditor.network.networks import firewall_scope
 from auditor.network.path import NOBODY, egress_verdict, route_verdict
 from auditor.network.probes import destinations, public_api_addresses
 from auditor.network.psc import HTTPS
 from auditor.resources import kinds
 from auditor.resources.compute import Subnet
+from auditor.resources.gaps import Unread
+from auditor.resources.kind import Kind
 from auditor.resources.names import home, short
 from auditor.verdict import Status, Verdict, passed, worst
 
 Addresses = frozenset[str]
+NETWORK_KINDS: tuple[Kind[Any], ...] = (
+    kinds.NETWORKS,
+    kinds.SUBNETS,
+    kinds.FORWARDING_RULES,
+    kinds.ROUTES,
+    kinds.ROUTERS,
+    kinds.POLICY_BASED_ROUTES,
+)
+
+
+def regions_of(estate: Estate, network: str) -> set[str]:
+    """Where the network has workloads. What their proof needs is asked for at once, to save planning again."""
+    project = home(network)
+    with suppress(Unread):
+        estate.snapshot.require((kind, project) for kind in NETWORK_KINDS)
+    regions = {subnet.region for subnet in estate.networks.workload_subnets(network)}
+    with suppress(Unread):
+        estate.snapshot.require((kinds.FIREWALLS, firewall_scope(network, region)) for region in regions)
+    return regions
 
 
 class Victim(NamedTuple):

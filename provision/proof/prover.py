@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from auditor.judging.check import Check
+from auditor.judging.check import FINDERS, Check
 from auditor.judging.finding import Finding
 from auditor.judging.runner import judge
-from auditor.network.endpoints import PREDICTION_DOMAIN
+from auditor.network.endpoints import PREDICTION_DOMAIN, Endpoint
 from auditor.network.estate import Estate
 from auditor.resources.names import short
 from auditor.verdict import Status
-from provision.plan import Need, Refusal, Refused, Repair, refusing
+from provision.plan import Need, Refusal, Refused, Repair, RepairKind, refusing
 from provision.proof.audience import Audience, DnsChange
 from provision.proof.draft import repaired
 from provision.proof.reach import Reach, require_pass
-from provision.steps import ChangeRecords, Record, resource_of
+from provision.steps import ChangeRecords, CreateRule, Record, RecreateRule, resource_of
 
 
 class Proof(NamedTuple):
@@ -39,7 +39,7 @@ def prove(estate: Estate, checks: Sequence[Check], findings: Sequence[Finding], 
         trial = _Trial(estate, checks, findings, compatible)
         objections = trial.objections() or trial.unexplained_regressions()
         if not objections:
-            return Proof(tuple(compatible), refusals + clashes, trial.passing)
+            return Proof(trial.in_safe_order(), refusals + clashes, trial.passing)
         refusals += objections
         refused = {objection.need for objection in objections}
         repairs = [repair for repair in repairs if repair.need not in refused]
@@ -72,6 +72,10 @@ class _Trial:
         audiences = map(self._audience.networks, set(self._changes.values()))
         self._affected = {repair.network for repair in repairs}.union(*audiences)
         self._afterwards = {each.id: each for each in judge(after, checks, self._affected)}
+        if any(repair.need.kind is not RepairKind.DNS for repair in repairs):
+            # An endpoint is in no network, yet its verdicts depend on the rules that serve it.
+            of_endpoints = [check for check in checks if FINDERS[Endpoint] in check.finders]
+            self._afterwards |= {each.id: each for each in judge(after, of_endpoints)}
         self.passing = {id for id, finding in self._afterwards.items() if finding.status is Status.PASS}
         self._regressions = list(self._regressed(findings))
         self._regressions_about: dict[str, list[Finding]] = defaultdict(list)
@@ -91,6 +95,15 @@ class _Trial:
         first = self._regressions[0]
         suspects = [repair for repair in self._repairs if self._affects(repair, first.resource)]
         return [Refusal(repair.need, _breaks(first)) for repair in suspects or self._repairs]
+
+    def in_safe_order(self) -> tuple[Repair, ...]:
+        """A network's own zone may be what shields it from a wider change, so a run that stops early made it first."""
+
+        def width(repair: Repair) -> tuple[int, int]:
+            change = self._changes[repair.need]
+            return repair.need.kind.rank, len(self._audience.networks(change)) if change.api_hosts else 1
+
+        return tuple(sorted(self._repairs, key=width))
 
     def _regressed(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         for each in findings:
@@ -120,13 +133,21 @@ class _Trial:
         return sorted(objections, key=lambda objection: objection.is_blind)
 
     def _require_blameless(self, repair: Repair) -> None:
-        for name in (*map(resource_of, repair.steps), *repair.hosts):
+        for name in _touched(repair):
             for finding in self._regressions_about.get(name, ()):
-                if finding.resource == name or self._affects(repair, finding.resource):
+                if "/networks/" not in finding.resource or self._affects(repair, finding.resource):
                     raise Refused(_breaks(finding))
 
     def _affects(self, repair: Repair, network: str) -> bool:
         return network == repair.network or network in self._audience.networks(self._changes[repair.need])
+
+
+def _touched(repair: Repair) -> Iterator[str]:
+    yield from repair.hosts
+    for step in repair.steps:
+        yield resource_of(step)
+        if isinstance(step, RecreateRule | CreateRule):
+            yield from (step.attachment, *step.endpoints)
 
 
 def _is_prediction(finding: Finding) -> bool:

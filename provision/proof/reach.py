@@ -21,7 +21,7 @@ from auditor.verdict import Status, Verdict, worst
 from auditor.wording import listing
 from provision.plan import Refused
 from provision.proof.audience import DnsChange
-from provision.proof.bystanders import Addresses, Bystanders
+from provision.proof.bystanders import Addresses, Bystanders, regions_of
 
 MEND_FIRST = "Mend that first. For a client, `privatepath audit` gives the command."
 
@@ -121,7 +121,7 @@ class Reach:
                 harm = f"{sending}, and cut off {victim}, which may reach Vertex AI now."
                 raise Refused(f"{harm} {victim.blocker.message}", MEND_FIRST)
 
-        _require_each(require_in, {subnet.region for subnet in self._before.networks.workload_subnets(network)})
+        _require_each(require_in, regions_of(self._before, network))
 
     def _require_on_premises(self, network: str, addresses: Addresses, sending: str) -> None:
         policy, server = self._before.dns.server_policies.get(network, ("", None))

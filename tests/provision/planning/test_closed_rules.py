@@ -253,3 +253,12 @@ def test_only_limits_the_kinds(estate, provision):
 def test_an_empty_scope_is_not_a_success(estate, cli, provision):
     cli.scope = ("--project", estate.project("idle").id)
     provision.cannot_see("neither a client nor an endpoint")
+
+
+def test_an_endpoints_own_findings_are_judged_again(estate, cli, provision, monkeypatch):
+    monkeypatch.setattr("checks.psc_limits.MOST_CONNECTIONS", 1)
+    estate.endpoint.redeploy()
+    lose_an_address(estate)
+    provision.mends_some("It would break psc.connection-limit")
+    cli.policy = {"checks": {"psc.connection-limit": {"enabled": False}}}
+    provision.mends()

@@ -157,3 +157,21 @@ def test_a_new_zone_must_not_hide_a_record_that_works(estate, provision, new):
     estate.host.zone("root", ".", estate.network, peer=hub)
     estate.host.zone("one", estate.endpoint.host, hub).record(estate.endpoint.host, "A", "10.0.0.10")
     declines(provision, "It would break dns.endpoint-record")
+
+
+@pytest.mark.parametrize("propagates", [True, False])
+def test_no_rule_is_made_for_a_client_that_a_hub_serves(estate, cli, provision, propagates):
+    branch, _ = open_network(estate, "branch", estate.host)
+    estate.api_zone.bind(estate.network, branch)
+    estate.host.hub("core", estate.network, branch, exportPsc=propagates)
+    cli.policy = {"clients": [client(branch, estate.endpoint)]}
+    provision.rests() if propagates else provision.mends()
+    assert len(made(estate)) == (0 if propagates else 1)
+
+
+def test_nor_where_an_unread_hub_may_serve_it(estate, cli, provision):
+    branch, _ = open_network(estate, "branch", estate.host)
+    estate.api_zone.bind(estate.network, branch)
+    cli.policy = {"clients": [client(branch, estate.endpoint)]}
+    provision.deny("/spokes")
+    provision.ends(0, "cannot see", "spokes", writes=False)

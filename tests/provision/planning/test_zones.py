@@ -238,3 +238,9 @@ def test_a_peered_network_gets_regional_zones_in_place_of_the_whole_api_zone(est
     estate.serving.endpoint("9", peered=estate.network)
     provision.mends_some("is peered to an endpoint", options=WHOLE)
     assert provision.domains() == [REGIONAL]
+
+
+def test_a_host_with_a_zone_of_its_own_does_not_hold_up_the_whole_api_zone(estate, provision):
+    estate.host.zone("peers", VERTEX, estate.network, peer=open_network(estate)[0])
+    provision.mends_some("Zone net-host/peers already takes", options=WHOLE)
+    assert provision.domains() == ["googleapis.com"]

@@ -2,8 +2,10 @@
 
 import pytest
 
+from provision.planning.planner import make_plan
 from provision.sandbox.builder import REGION, RESTRICTED_VIP, policy_rule
 from provision.sandbox.builder.dns import RESTRICTED_RANGE as VIP
+from tests.support.cases import HERE
 from tests.support.planning import REGIONAL, VERTEX, bound, client, go_public, lose_an_address, open_network, waiver
 
 ACCOUNT = "batch@app-prod.iam.gserviceaccount.com"
@@ -199,4 +201,25 @@ def test_an_on_premises_client_is_connected_in_an_advertised_subnet(estate, cli,
     landing(estate.network, **ADVERTISED)
     provision.ends(0, "refused", "does not advertise 10.0.0.0/24", writes=False)
     landing(estate.network, **ADVERTISED, advertisedGroups=["ALL_SUBNETS"])
+    provision.mends()
+
+
+def test_more_bystanders_do_not_mean_planning_more_often(estate, cli, monkeypatch):
+    others = [open_network(estate, f"other{number}")[0] for number in range(6)]
+    estate.api_zone.bind(estate.network, *others)
+    lose_an_address(estate)
+    rounds = []
+    monkeypatch.setattr("provision.run.make_plan", lambda *arguments: rounds.append(1) or make_plan(*arguments))
+    assert cli.plan(*HERE).code == 1
+    assert len(rounds) <= 4
+
+
+def test_a_peer_that_needs_zones_of_its_own_gets_them_first(estate, cli, public, provision):
+    spoke, _ = open_network(estate)
+    estate.host.zone("peers", ".", spoke, peer=public)
+    spoke.google_apis_rule("apis", "10.9.0.5")
+    spoke.deny("no-vip", VIP)
+    cli.policy["clients"].append(client(spoke))
+    provision.ends(1, options=["--max-changes", "2"], writes=True)
+    assert list(map(bound, provision.zones().values())) == [["other"], ["other"]]
     provision.mends()

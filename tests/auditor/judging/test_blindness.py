@@ -99,7 +99,9 @@ def sweep(cli, sandbox, is_wanted=lambda read: True):
     reads = sorted(filter(is_wanted, {repr(exchange.request) for exchange in sandbox.log}))
     assert reads
     plan = [(read, fault) for read in reads for fault in FAULTS] if THOROUGH else list(zip(reads, cycle(FAULTS)))
-    print(f"{len(reads)} reads, {sum('pageToken' in read for read in reads)} of them later pages; {len(plan)} audits")
+    if THOROUGH:
+        with cli.capsys.disabled():
+            print(f"{len(reads)} reads, {sum('pageToken' in read for read in reads)} later pages, {len(plan)} audits")
     for read, name in plan:
         sandbox.faults.clear()
         sandbox.log.clear()

@@ -35,7 +35,7 @@ def client_reaches_the_api(site: Site, estate: Estate) -> Verdict:
 
     Where DNS gives no private address, the address that a repair would use is judged instead.
     """
-    return _reaches(estate, site, estate.path.api_addresses(site.client), HTTPS)
+    return _reaches(estate, site, estate.path.api_addresses(site), HTTPS)
 
 
 @check("firewall.psc-egress", severity=Severity.HIGH, needs=[kinds.FIREWALLS])

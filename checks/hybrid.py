@@ -31,7 +31,7 @@ LINKS = (kinds.ROUTERS, kinds.ROUTER_STATUS)
 @check("hybrid.api-route", severity=Severity.HIGH, needs=(kinds.ROUTERS, *kinds.FOR_DNS))
 def api_addresses_are_advertised(landing: Landing, estate: Estate) -> Verdict:
     """Cloud Router advertises the VIP, or the PSC address for Google APIs, to each on-premises client."""
-    return estate.path.advertised(landing, estate.path.api_addresses(landing.client))
+    return estate.path.advertised(landing, estate.path.api_addresses(landing))
 
 
 @check("hybrid.psc-route", severity=Severity.HIGH, needs=[kinds.ROUTERS])

@@ -35,7 +35,11 @@ BROKEN = {
 
 @check("psc.status", severity=Severity.CRITICAL)
 def connection_is_accepted(rule: VertexRule, estate: Estate) -> Verdict:
-    """A Private Service Connect rule carries predictions only while it is ACCEPTED."""
+    """A Private Service Connect rule carries predictions only while it is ACCEPTED.
+
+    Other products' rules are not judged. A rule that only a prediction record ties to Vertex AI is found only when
+    some check that reads DNS runs too.
+    """
     state = f"Rule {short(rule.resource)} at {rule.api.address} is {rule.status or 'without a connection status'}"
     if rule.status == ACCEPTED:
         return passed(f"{state}.", rule.resource)

@@ -47,7 +47,8 @@ def one_rule_a_network(endpoint: Endpoint, estate: Estate) -> Verdict | None:
     """A network has one rule for each service attachment, as Google recommends."""
     alike = defaultdict(list)
     for rule in estate.psc.serving(endpoint):
-        alike[rule.network, rule.attachment].append(rule.resource)
+        if rule.project in endpoint.allowlist:
+            alike[rule.network, rule.attachment].append(rule.resource)
     if not alike:
         return None
     for (network, _), rules in alike.items():

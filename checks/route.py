@@ -12,7 +12,7 @@ def vip_is_routed_to_the_gateway(site: Site, estate: Estate) -> Verdict | None:
 
     Traffic stays inside Google despite that gateway's name. A hop through an appliance or a tunnel is unknown.
     """
-    addresses = estate.path.api_addresses(site.client) & VIP_ADDRESSES
+    addresses = estate.path.api_addresses(site) & VIP_ADDRESSES
     if not addresses:
         return None
     network = site.client.network

@@ -62,6 +62,7 @@ class Clients:
         if ways := self._psc.ways(client.network, endpoint):
             return ways[0]
         self._psc.require_all_rules(endpoint)
+        self._psc.require_all_links(endpoint)
         return None
 
     @contextmanager

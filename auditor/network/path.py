@@ -10,7 +10,7 @@ from auditor.network.advertising import advertised_verdict
 from auditor.network.client import Client, Site
 from auditor.network.endpoints import Endpoints
 from auditor.network.firewall import DENY, Firewall, Packet, Sender
-from auditor.network.hosts import UNDER_VERTEX, Host, required_hosts
+from auditor.network.hosts import UNDER_VERTEX, Host, api_host, required_hosts
 from auditor.network.identity import Identity
 from auditor.network.networks import Networks
 from auditor.network.routes import RouteTable, routers_of
@@ -45,10 +45,12 @@ class Path:
         if self._endpoints.gaps and any(each.is_service_networking for each in self._networks.get(network).peerings):
             raise Unread(self._endpoints.gaps[0])
 
-    def api_addresses(self, client: Client) -> frozenset[str]:
-        return frozenset().union(
-            *(self._targets.private_addresses(client.network, host) for host in self.hosts(client))
-        )
+    def api_addresses(self, site: Site) -> frozenset[str]:
+        """Where the client's hosts lead. The host of each other region that it runs in is judged from there."""
+        client = site.client
+        elsewhere = set(map(api_host, client.regions - {site.region}))
+        hosts = (host for host in self.hosts(client) if host not in elsewhere)
+        return frozenset().union(*(self._targets.private_addresses(client.network, host) for host in hosts))
 
     def subnets(self, site: Site) -> list[Subnet]:
         client = site.client

@@ -115,5 +115,5 @@ def _learned(snapshot: Snapshot, network: Network, region: str) -> Iterator[Hop]
         for route in (each for each in best if each.route_status not in DEAD):
             yield Hop(router, f"a route that router {short(router)} learned", route.dest_range, route.priority)
     for scope, name in imports.items():
-        for route in snapshot.items(kinds.PEERING_ROUTES, scope):
+        for route in (each for each in snapshot.items(kinds.PEERING_ROUTES, scope) if each.imported):
             yield Hop(scope, f"a route imported from peering {name}", route.dest_range, route.priority, imported=True)

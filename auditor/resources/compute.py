@@ -69,6 +69,8 @@ class Route(Shape, frozen=True):
     tags: tuple[str, ...] = ()
     next_hop_gateway: str = ""
     route_status: str = "ACTIVE"
+    imported: bool = True
+    """For a peer's route, whether this network took it."""
 
 
 class RouteFilter(Shape, frozen=True):

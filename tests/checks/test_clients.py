@@ -190,7 +190,6 @@ class TestDeclaredClients:
         result = cli.audit()
         assert (result.status("psc.consumer"), result.status("firewall.psc-egress")) == ("pass", "fail")
 
-    @pytest.mark.xfail(strict=True, reason="they share a name, and the last one replaces the first")
     def test_two_that_differ_only_in_their_endpoints_both_count(self, cli, estate):
         lonely = estate.serving.endpoint("5", deployed=False)
         cli.policy = {"clients": [DECLARED | {"endpoints": [each.name]} for each in (lonely, estate.endpoint)]}

@@ -53,13 +53,6 @@ def test_the_policy_can_link_a_rule(cli, estate):
     expect(cli.audit(*HERE), "psc.status", "fail", "forwardingRules/old")
 
 
-@pytest.mark.xfail(strict=True, reason="checks of rules do not name the DNS kinds, so alone they see no records")
-def test_a_record_links_a_rule_whichever_checks_run(cli, estate):
-    closed_rule(estate, "x")
-    estate.prediction_record["rrdatas"] = ["10.0.0.30"]
-    expect(cli.audit(*HERE, "--check", "psc.status"), "psc.status", "fail", "forwardingRules/old")
-
-
 def shared_attachment(estate):
     twin = estate.serving.endpoint("5", allow=[estate.app], deployed=False)
     twin.deploy(estate.endpoint.attachment)

@@ -62,6 +62,7 @@ def use_psc(estate):
     ),
     imported=(lambda e: import_route(default_route_only(e), VIP), "unknown", "peering hub"),
     local_before_imported=(lambda e: import_route(e, VIP), "pass"),
+    offered_but_not_imported=(lambda e: import_route(default_route_only(e), VIP, imported=False), "pass"),
     not_importing=(lambda e: import_route(default_route_only(e), VIP, importing=False), "pass"),
     policy_based=(steer, "unknown", "steer-100"),
     policy_based_skipped=(lambda e: (steer(e), steer(e, 1, skip=True, destRange=VIP)), "pass"),

@@ -123,7 +123,6 @@ def test_no_failed_read_changes_a_verdict(cli, sandbox, estate, change, scope):
     assert not broken, "\n".join(broken)
 
 
-@pytest.mark.xfail(strict=True, reason="each of a client's regions is judged against the hosts of all of them")
 def test_losing_sight_of_one_region_leaves_the_others_verdicts(cli, sandbox, estate):
     two_regions(estate)
     estate.api_zone.record(f"{EUROPE}-aiplatform.googleapis.com", "A", *PRIVATE_VIP)
@@ -131,7 +130,6 @@ def test_losing_sight_of_one_region_leaves_the_others_verdicts(cli, sandbox, est
     assert list(sweep(cli, sandbox, lambda read: f"{EUROPE}/indexEndpoints" in read)) == []
 
 
-@pytest.mark.xfail(strict=True, reason="psc.duplicates counts a rule whose project it does not require to be read")
 def test_losing_sight_of_a_rule_that_is_not_allowlisted_changes_no_verdict(cli, sandbox, estate):
     estate.host.rule("stranger", estate.endpoint, estate.subnet, "10.0.0.12")
     cli.scope = (*SCOPES["organization"], "--region", REGION)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from msgspec import structs
@@ -14,6 +15,7 @@ from auditor.network.resolver import Outcome
 from auditor.network.zones import Zone
 from auditor.resources import kinds
 from auditor.resources.compute import Address, ForwardingRule
+from auditor.resources.gaps import Unread
 from auditor.resources.names import domain, home, short
 from auditor.wording import count
 from provision.plan import Need, Refused, Repair, RepairKind
@@ -28,6 +30,7 @@ class Predictions:
     def __init__(self, planning: Planning, zones: Zones) -> None:
         self._planning, self._estate, self._zones = planning, planning.estate, zones
         self._holders = _Holders(planning.estate)
+        self._listeners: dict[Endpoint, dict[str, list[str]]] = {}
 
     def plan_stale_records(self) -> None:
         planning, estate = self._planning, self._estate
@@ -42,6 +45,7 @@ class Predictions:
                         f"The network has {count(len(rules), 'rule')} for the endpoint; it takes exactly one."
                     )
                 planning.require_dns_mandate(network)
+                self._require_own_answer(network, endpoint)
                 step = self._repointing(network, host, rules[0].api.address)
                 planning.repairs.append(Repair(need, finding.message, (step,), network, (host,)))
 
@@ -60,14 +64,28 @@ class Predictions:
 
     def _require_own_answer(self, network: str, endpoint: Endpoint) -> None:
         """One record cannot serve two networks that each have, or are to have, a rule of their own."""
-        dns, psc, host = self._estate.dns, self._estate.psc, endpoint.prediction_host
-        ways, deciding = psc.ways(network, endpoint), set(dns.resolve(network, host).sources[:1])
-        callers = {*self._callers[endpoint.name], *(rule.network for rule in psc.serving(endpoint))}
-        for other in sorted(callers - {network}):
-            theirs = dns.resolve(other, host)
-            shares_answer = network in askers(other, theirs) or not deciding.isdisjoint(theirs.sources)
-            if shares_answer and not (ways and ways == psc.ways(other, endpoint)):
-                raise Refused(f"Network {short(other)} would get the same answer, and needs another address.")
+        psc, listeners = self._estate.psc, self._listeners_of(endpoint)
+        ways = psc.ways(network, endpoint)
+        deciding = self._estate.dns.resolve(network, endpoint.prediction_host).sources[:1]
+        for other in (each for source in (network, *deciding) for each in listeners[source] if each != network):
+            is_served_by_ours = ways and ways == psc.ways(other, endpoint)
+            if not is_served_by_ours:
+                raise Refused(
+                    f"Network {short(other)} would get the same answer, and needs another address.",
+                    "Give each network a zone of its own.",
+                )
+
+    def _listeners_of(self, endpoint: Endpoint) -> dict[str, list[str]]:
+        """The networks that call the endpoint, under each zone and network that has a part in their answer."""
+        if endpoint not in self._listeners:
+            listeners = self._listeners.setdefault(endpoint, defaultdict(list))
+            with_rules = (rule.network for rule in self._estate.psc.serving(endpoint))
+            for network in sorted(self._callers[endpoint.name].union(with_rules)):
+                with suppress(Unread):  # then it is not the zone that we read, and would edit
+                    resolution = self._estate.dns.resolve(network, endpoint.prediction_host)
+                    for source in (*askers(network, resolution), *resolution.sources):
+                        listeners[source].append(network)
+        return self._listeners[endpoint]
 
     @cached_property
     def _callers(self) -> dict[str, set[str]]:

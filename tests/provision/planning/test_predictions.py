@@ -91,5 +91,5 @@ def test_a_record_that_is_right_for_another_network_stays_and_holds_up_no_other(
     second = estate.serving.endpoint("777", allow=[estate.app])
     estate.app.rule("second", second, estate.subnet, "10.0.0.11")
     record = estate.prediction_zone.record(second.host, "A", "10.0.0.99")
-    provision.mends_some("It would break dns.endpoint-record", options=REPOINT)
+    provision.mends_some("net-host/other would get the same answer", options=REPOINT)
     assert (estate.prediction_record["rrdatas"], record["rrdatas"]) == (["10.8.0.10"], ["10.0.0.11"])

@@ -15,7 +15,6 @@ from auditor.resources.kind import Kind, Per
 from auditor.resources.names import home, project_of
 from provision import access
 from provision.applying import cloud
-from provision.emit.merged import comment
 from provision.planning.planner import plan_needs, proof_checks
 
 FRESH_READS = (cloud.RULE, cloud.ADDRESS, cloud.ZONE, cloud.NAMED_RECORDS, kinds.ENDPOINT, kinds.INDEX_ENDPOINT)
@@ -55,7 +54,7 @@ class Role:
     def yaml(self) -> str:
         lines = [
             *(f"# {note.format(name=self.name, kept=self.kept)}" for note in NOTES),
-            *(comment(f"Add {kind.permission} if {kind.only_when}.") for kind in self.left_out),
+            *(f"# Add {kind.permission} if {kind.only_when}." for kind in self.left_out),
             f"title: privatepath {self.name}",
             f"description: {self.description}",
             "stage: GA",

@@ -141,7 +141,7 @@ def _zone(zone: ZoneWork, variables: Variables) -> Iterator[str]:
 def _change(zone: ZoneWork, variables: Variables) -> Iterator[str]:
     file = '--transaction-file="$work/change.yaml"'
     yield comment(f"Change the records of {short(zone.name)} all at once, and only if they are as they were read.")
-    yield f"{_in_zone('transaction start', zone.name, skip_soa_update=True)} {file}"
+    yield f"{_in_zone('transaction start', zone.name)} {file}"
     for verb, records in (("remove", zone.deletions), ("add", zone.additions)):
         for record in records.values():
             edit = _in_zone(f"transaction {verb}", zone.name, name=record.name, type=record.type, ttl=record.ttl)

@@ -1,6 +1,6 @@
 """A plan as Terraform. What exists is imported, and data blocks stop the apply if it has changed since."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -35,7 +35,8 @@ def render(plan: Plan) -> str:
 
 class _Module:
     def __init__(self, merged: Merged) -> None:
-        self._merged, self._names = merged, Names()
+        self._merged = merged
+        self._names: dict[str, Names] = defaultdict(Names)
         self._rule_at = {step.address: step.rule for step in merged.rules.values()}
 
     def blocks(self) -> Iterator[str]:
@@ -55,7 +56,7 @@ class _Module:
 
     def _address_of(self, resource_type: str, name: str, record: Record | None = None) -> Code:
         hint = f"{leaf(name)} {record.name.partition('.')[0]} {record.type}" if record else short(name)
-        return Code(f"{resource_type}.{self._names.of(hint, name, *(record.key if record else ()))}")
+        return Code(f"{resource_type}.{self._names[resource_type].of(hint, name, *(record.key if record else ()))}")
 
     def _reserve(self, step: ReserveAddress) -> str:
         return _declared(

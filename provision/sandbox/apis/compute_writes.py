@@ -148,11 +148,22 @@ def delete_rule(call: Call, collection: str, name: str) -> None:
 @operation("forwardingRules", "setLabels")
 def set_rule_labels(call: Call, collection: str, name: str) -> None:
     call.require("compute.forwardingRules.setLabels", "compute.forwardingRules.pscSetLabels")
-    rule, body = call.cloud.get(collection, name), call.body()
-    if body.get("labelFingerprint") != rule.get("labelFingerprint"):
+    _set_labels(call, call.cloud.get(collection, name))
+
+
+@routes.write("POST", "addresses/{name}/setLabels")
+@operation("addresses", "setLabels")
+def set_address_labels(call: Call, collection: str, name: str) -> None:
+    call.require("compute.addresses.setLabels")
+    _set_labels(call, call.cloud.get(collection, name))
+
+
+def _set_labels(call: Call, resource: Json) -> None:
+    body = call.body()
+    if (body.get("labelFingerprint") or None) != resource.get("labelFingerprint"):
         raise errors.condition_not_met("labelFingerprint")
-    rule.pop("labels", None)
-    rule.update(compact(labels=body.get("labels")), labelFingerprint=resources.fingerprint(call.cloud))
+    resource.pop("labels", None)
+    resource.update(compact(labels=body.get("labels")), labelFingerprint=resources.fingerprint(call.cloud))
 
 
 @routes.write("POST", "addresses")

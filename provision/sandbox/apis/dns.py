@@ -62,3 +62,11 @@ def get_zone(call: Call, zone: str) -> Json:
 def get_change(call: Call, zone: str, change: str) -> Json:
     call.require("dns.changes.get")
     return call.cloud.get(f"{zones(call)}/{zone}/changes", change) | {"status": "done"}
+
+
+@routes.read("managedZones/{zone}/operations/{operation}")
+def get_operation(call: Call, zone: str, operation: str) -> Json:
+    call.require("dns.managedZoneOperations.get")
+    if found := call.cloud.replies.get(f"{zones(call)}/{zone}/operations/{operation}"):
+        return found
+    raise errors.not_found(operation)

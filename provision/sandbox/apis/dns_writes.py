@@ -12,7 +12,7 @@ from provision.sandbox.messages import Json
 _MAX_RECORDS_IN_A_CHANGE = 1000
 _APEX_TYPES = ("NS", "SOA")
 _ADDRESS_TYPES = {"A": IPv4Address, "AAAA": IPv6Address}
-_MUTABLE = ("description", "labels")
+_MUTABLE = ("description", "labels", "cloudLoggingConfig")
 
 routes = Routes(PROJECT_PATH + "managedZones")
 
@@ -36,21 +36,26 @@ def create_zone(call: Call) -> Json:
 
 
 @routes.write("PATCH", "/{name}")
-def patch_zone(call: Call, name: str) -> Json:
+@routes.write("PUT", "/{name}")
+def update_zone(call: Call, name: str) -> Json:
+    """A PUT clears what it leaves out."""
     call.require("dns.managedZones.update")
     zone, body = call.cloud.get(zones(call), name), call.body()
     for field in ("name", "dnsName", "visibility"):
         if body.get(field, zone[field]) != zone[field]:
             raise errors.ApiError(400, "immutableField", f"The field 'entity.managedZone.{field}' cannot be modified.")
-    before = dict(zone)
-    if "privateVisibilityConfig" in body:
-        visibility = _bind(call, zone, body["privateVisibilityConfig"] or {})
+    before, is_whole = dict(zone), call.request.method == "PUT"
+    if is_whole or "privateVisibilityConfig" in body:
+        visibility = _bind(call, zone, body.get("privateVisibilityConfig") or {})
         zone.pop("privateVisibilityConfig", None)
         zone.update(compact(privateVisibilityConfig=visibility))
+    for field in _MUTABLE if is_whole else ():
+        zone.pop(field, None)
     zone.update({field: body[field] for field in _MUTABLE if field in body})
     _note_if_public(call, zone)
-    started = {"kind": "dns#operation", "id": call.cloud.new_id(), "startTime": now(), "type": "UPDATE"}
-    return {**started, "status": "done", "zoneContext": {"oldValue": before, "newValue": zone}}
+    started: Json = {"kind": "dns#operation", "id": call.cloud.new_id(), "startTime": now(), "type": "UPDATE"}
+    ended = {"status": "done", "zoneContext": {"oldValue": before, "newValue": dict(zone)}}
+    return call.cloud.replies.setdefault(f"{zones(call)}/{name}/operations/{started['id']}", started | ended)
 
 
 def _bind(call: Call, zone: Json, wanted: Json) -> Json:

@@ -6,10 +6,13 @@ Set TEST_TOFU to a `tofu` or `terraform` that can install hashicorp/google from 
 
 import os
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from provision.sandbox import Cloud, Sandbox, serve
+from provision.sandbox.messages import Request
 from tests.support import repairs
 from tests.support.emitted import assert_repaired, emitted, every_repair, is_isolated, kept
 
@@ -18,16 +21,37 @@ pytestmark = pytest.mark.skipif(not (TOFU and is_isolated()), reason="needs TEST
 
 
 @pytest.fixture
-def tofu(cli):
+def front(sandbox):
+    """The sandbox without the service in its paths, on which the provider's DNS client crashes.
+
+    It is also a proxy that refuses: the provider asks Google who the caller is, for minutes unless it is told no.
+    """
+
+    unlogged = replace(sandbox, log=None)  # the provider's requests are not ours to validate
+
+    def forward(request):
+        if request.method != "CONNECT":
+            return unlogged.handle(
+                Request(f"{request.method} /{request.service}{request.target} HTTP/1.1", request.body)
+            )
+        return None
+
+    with serve(Sandbox(Cloud(), intercept=forward)) as api:
+        yield api.removesuffix("/{service}")
+
+
+@pytest.fixture
+def tofu(front):
     environment = os.environ | {
+        "HTTPS_PROXY": front,
         "GOOGLE_OAUTH_ACCESS_TOKEN": "made-up",
-        "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": cli.api.format(service="compute") + "/compute/v1/",
-        "GOOGLE_DNS_CUSTOM_ENDPOINT": cli.api.format(service="dns") + "/dns/v1/",
+        "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"{front}/compute/v1/",
+        "GOOGLE_DNS_CUSTOM_ENDPOINT": f"{front}/dns/v1/",
     }
 
     def run(*words, code=0):
         done = subprocess.run([TOFU, *words, "-no-color"], env=environment, capture_output=True, text=True)
-        assert done.returncode == code, done.stdout + done.stderr
+        assert done.returncode == code, done.stderr or done.stdout
         return " ".join(f"{done.stdout} {done.stderr}".split())
 
     return run
@@ -56,6 +80,16 @@ def test_applying_it_repairs_the_estate(cli, estate, tofu, breakage):
         tofu("apply", "-auto-approve")
     assert_repaired(cli, estate, breakage, options, rule)
     tofu("plan", "-detailed-exitcode")
+
+
+def test_an_imported_zone_keeps_what_the_plan_does_not_know(cli, estate, tofu):
+    options = repairs.unbound_zone(estate)
+    own = {"description": "Shared", "labels": {"team": "net"}, "cloudLoggingConfig": {"enableLogging": True}}
+    estate.shared_zone.body.update(own)
+    write(cli, tofu, *options)
+    tofu("apply", "-auto-approve")
+    assert len(estate.shared_zone["privateVisibilityConfig"]["networks"]) == 2
+    assert {field: estate.shared_zone[field] for field in own} == own
 
 
 def test_it_will_not_bind_a_zone_that_is_not_filled(cli, estate, sandbox, tofu):

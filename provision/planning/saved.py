@@ -5,7 +5,7 @@ from collections.abc import Container
 from msgspec import structs
 
 from provision.plan import Plan, Refusal, Repair
-from provision.steps import BindZone, Step, resource_of
+from provision.steps import BindZone, ChangeRecords, CreateZone, Step, resource_of
 
 STALE = "What it would change has changed since the plan was made."
 
@@ -36,7 +36,9 @@ def _continues(saved: Repair, fresh: Repair, ours: set[str]) -> bool:
 
 
 def _covers(approved: Step, step: Step, ours: set[str]) -> bool:
-    """A zone may since have been bound by the plan itself; and once it exists, only the records relied on are named."""
+    """Once the plan has made or bound a zone, the same work is planned in other words."""
+    if isinstance(approved, CreateZone) and isinstance(step, ChangeRecords):
+        return step.zone == approved.zone and not step.deletions and set(step.additions) <= set(approved.records)
     if not (isinstance(approved, BindZone) and isinstance(step, BindZone)):
         return approved == step
     return (

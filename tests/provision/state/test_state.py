@@ -106,7 +106,8 @@ def test_state_that_cannot_be_kept_is_refused_before_any_write(cli, sandbox, sta
 
 
 def test_state_that_can_only_be_read_is_enough_to_plan(cli, estate):
-    estate.app.rule("working", estate.endpoint, estate.subnet, "10.0.0.11")
+    cli.repair()
+    no_zones(estate)
     estate.cloud.lacking.add("storage.objects.create")
     result = cli.plan(*BUCKET)
     assert (result.code, "was not saved" in result.err, cli.repair(*BUCKET).code) == (1, True, 2)

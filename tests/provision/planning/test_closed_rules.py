@@ -262,3 +262,10 @@ def test_an_endpoints_own_findings_are_judged_again(estate, cli, provision, monk
     provision.mends_some("It would break psc.connection-limit")
     cli.policy = {"checks": {"psc.connection-limit": {"enabled": False}}}
     provision.mends()
+
+
+def test_unread_endpoints_may_hide_the_one_whose_attachment_it_targets(estate, provision):
+    estate.prediction_record.remove()
+    estate.rule["pscConnectionStatus"] = "CLOSED"
+    provision.deny("ml-serving/locations/.*/endpoints")
+    provision.cannot_see()

@@ -175,3 +175,7 @@ def test_nor_where_an_unread_hub_may_serve_it(estate, cli, provision):
     cli.policy = {"clients": [client(branch, estate.endpoint)]}
     provision.deny("/spokes")
     provision.ends(0, "cannot see", "spokes", writes=False)
+
+
+def test_only_can_leave_connections_out(provision, new):
+    provision.rests(options=["--only", "closed-psc,dns"])

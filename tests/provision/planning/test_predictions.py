@@ -93,3 +93,22 @@ def test_a_record_that_is_right_for_another_network_stays_and_holds_up_no_other(
     record = estate.prediction_zone.record(second.host, "A", "10.0.0.99")
     provision.mends_some("net-host/other would get the same answer", options=REPOINT)
     assert (estate.prediction_record["rrdatas"], record["rrdatas"]) == (["10.8.0.10"], ["10.0.0.11"])
+
+
+def test_a_rule_ties_its_network_to_vertex_although_others_are_declared(estate, cli, provision):
+    other, _ = open_network(estate)
+    estate.api_zone.bind(estate.network, other)
+    cli.policy = {"clients": [client(other)]}
+    provision.mends()
+
+
+def test_a_rule_in_another_network_does_not_hold_the_address(estate, provision):
+    other, _ = open_network(estate)
+    other.add("forwardingRules", "balancer", "us-central1", IPAddress="10.0.0.99")
+    provision.mends()
+
+
+def test_nor_is_it_free_where_rules_could_not_be_read(estate, provision):
+    estate.prediction_zone.bind(estate.network, open_network(estate)[0])
+    provision.deny("other-project/aggregated/forwardingRules")
+    provision.cannot_see("other-project")

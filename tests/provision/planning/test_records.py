@@ -162,3 +162,26 @@ def test_of_two_networks_that_want_different_records_the_harmless_one_wins(estat
     cli.policy = {"clients": [client(first), client(estate.network)]}
     provision.mends()
     assert provision.records("googleapis")[RESTRICTED, "A"] == VIP
+
+
+@pytest.mark.parametrize("wildcard", [None, "10.0.0.99"])
+def test_an_apex_that_is_right_is_left_as_it_is(estate, provision, wildcard):
+    zone = estate.host.zone("narrow", VERTEX, estate.network)
+    apex = zone.record(VERTEX, "A", *VIP, ttl=60)
+    if wildcard:
+        zone.record(f"*.{VERTEX}", "A", wildcard)
+    provision.mends(options=REPOINT)
+    assert apex["ttl"] == 60
+
+
+def test_a_loop_through_another_name_is_not_completed(estate, provision):
+    estate.wildcard["rrdatas"] = ["private.googleapis.com."]
+    provision.refuses("leads to nowhere", "--repoint")
+
+
+def test_no_wildcard_is_added_beneath_vertex_for_a_neighbour_that_is_peered(estate, provision):
+    other, _ = open_network(estate)
+    estate.serving.endpoint("9", peered=other)
+    estate.api_zone.bind(estate.network, other)
+    estate.api_zone.record(VERTEX, "A", *VIP)
+    provision.refuses("other-project/other is peered to an endpoint")

@@ -244,3 +244,35 @@ def test_a_host_with_a_zone_of_its_own_does_not_hold_up_the_whole_api_zone(estat
     estate.host.zone("peers", VERTEX, estate.network, peer=open_network(estate)[0])
     provision.mends_some("Zone net-host/peers already takes", options=WHOLE)
     assert provision.domains() == ["googleapis.com"]
+
+
+def test_a_zone_of_ours_that_someone_has_filled_otherwise_is_left_alone(estate, provision):
+    estate.host.zone("left", VERTEX, labels={"created-by": "privatepath"}).point_at(*PRIVATE_VIP)
+    provision.mends()
+    assert provision.records("left")[VERTEX, "A"] == list(PRIVATE_VIP)
+
+
+def test_a_forwarding_zone_is_never_bound_whatever_records_it_holds(estate, provision):
+    estate.host.zone("onward", VERTEX, forward="10.1.1.1").point_at(*VIP)
+    provision.mends()
+    assert provision.domains() == [VERTEX, REGIONAL]
+
+
+def test_the_whole_api_zone_overrides_a_peering_zone_for_the_root(estate, provision):
+    estate.host.zone("root", ".", estate.network, peer=open_network(estate)[0])
+    provision.mends(options=WHOLE)
+    assert provision.domains() == ["googleapis.com"]
+
+
+def test_the_whole_api_zone_follows_a_policy_that_wants_the_private_vip(estate, cli, provision):
+    cli.policy = {"api_targets": ["private-vip"]}
+    estate.network.route("private", "199.36.153.8/30")
+    estate.network.allow("private", "199.36.153.8/30")
+    assert "stop working" not in provision.mends(options=WHOLE).says
+    assert set(provision.records("privatepath-googleapis-com")["private.googleapis.com", "A"]) == set(PRIVATE_VIP)
+
+
+def test_a_peered_endpoint_may_lie_in_an_excluded_project(estate, cli, provision):
+    estate.project("legacy").endpoint("9", peered=estate.network)
+    cli.scope = (*ORGANIZATION, "--exclude", "legacy")
+    provision.mends_some("private services access")

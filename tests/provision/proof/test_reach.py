@@ -223,3 +223,17 @@ def test_a_peer_that_needs_zones_of_its_own_gets_them_first(estate, cli, public,
     provision.ends(1, options=["--max-changes", "2"], writes=True)
     assert list(map(bound, provision.zones().values())) == [["other"], ["other"]]
     provision.mends()
+
+
+def test_every_session_must_hear_the_advertisement(public, provision):
+    public.server_policy("in", inbound=True)
+    landing(public, **ADVERTISED)
+    public.router("second", bgp={"asn": 64513}, bgpPeers=[{"name": "plant"}])
+    provision.refuses("on every session")
+
+
+def test_where_nothing_resolves_a_neighbour_does_not_need_the_psc_address(estate, neighbour, provision):
+    estate.vip_record.remove()
+    estate.network.google_apis_rule("apis", "10.9.0.5")
+    estate.network.allow("apis", "10.9.0.5")
+    provision.mends()

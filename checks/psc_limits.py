@@ -44,14 +44,17 @@ def connections_are_few(endpoint: Endpoint, estate: Estate) -> Verdict | None:
 
 @check("psc.duplicates", severity=Severity.LOW)
 def one_rule_a_network(endpoint: Endpoint, estate: Estate) -> Verdict | None:
-    """A network has one rule for each service attachment, as Google recommends."""
+    """A network has one rule for each service attachment, as Google recommends.
+
+    A CLOSED rule counts where its repair would put it.
+    """
     alike = defaultdict(list)
-    for rule in estate.psc.serving(endpoint):
+    for rule in estate.psc.sharing(endpoint):
         if rule.project in endpoint.allowlist:
-            alike[rule.network, rule.attachment].append(rule.resource)
+            alike[rule.network].append(rule.resource)
     if not alike:
         return None
-    for (network, _), rules in alike.items():
+    for network, rules in alike.items():
         if len(rules) > 1:
             message = (
                 f"Network {short(network)} has {len(rules)} rules for one attachment: {listing(map(short, rules))}."

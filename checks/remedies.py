@@ -2,6 +2,7 @@
 
 from auditor.network.services import UNPLACED
 from auditor.plugin import Estate, Service, command
+from auditor.policy import Policy
 from auditor.resources.names import leaf, project_of, short
 
 
@@ -15,7 +16,9 @@ def provision(estate: Estate, network: str = "") -> str:
     if network and collection != "organizations":
         searched = scope.dns_projects or (() if estate.policy.dns.projects else (project_of(network),))
         words += [word for project in searched for word in ("--dns-project", project)]
-    return command("privatepath provision", *words, *(["--network", short(network)] if network else []))
+    words += ["--network", short(network)] if network else []
+    words += ["--policy", "SAME_POLICY"] if estate.policy != Policy() else []
+    return command("privatepath provision", *words)
 
 
 def gcloud(action: str, resource: str, /, **flags: str | int | bool | None) -> str:

@@ -26,6 +26,7 @@ TO_CREATE_RULE = [
 TO_DELETE_RULE = [
     "compute.forwardingRules.delete",
     "compute.forwardingRules.pscDelete",
+    "servicedirectory.namespaces.delete",
     "servicedirectory.services.delete",
 ]
 TO_LABEL_RULE = ["compute.forwardingRules.pscSetLabels", "compute.forwardingRules.setLabels"]

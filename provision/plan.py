@@ -1,6 +1,6 @@
 """A plan: what will be repaired, what will not and why, and what was asked for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct, field
@@ -53,6 +53,8 @@ class Repair(Struct, frozen=True, forbid_unknown_fields=True):
     hosts: tuple[str, ...] = ()
     """The host names whose answer it may change."""
     notes: tuple[str, ...] = ()
+    waits_for: tuple[Need, ...] = ()
+    """The earlier repairs without which it was not proved: their zones shield some networks from it."""
 
 
 class Refusal(Struct, frozen=True, forbid_unknown_fields=True):
@@ -88,9 +90,8 @@ def refusing(need: Need, refusals: list[Refusal]) -> Iterator[None]:
         refusals.append(Refusal(need, unread.gap.message, unread.gap.remedy, is_blind=True))
 
 
-def exit_code(unapplied: Iterable[Repair], refusals: Iterable[Refusal]) -> int:
+def exit_code(unapplied: Sequence[Repair], refusals: Sequence[Refusal]) -> int:
     """4 for a refusal outranks 1 for changes not applied, which outranks 3 for not seeing enough."""
-    counted = [refusal for refusal in refusals if refusal.need.kind is not RepairKind.CONNECT]
-    if not all(refusal.is_blind for refusal in counted):
+    if not all(refusal.is_blind for refusal in refusals):
         return 4
-    return 1 if any(unapplied) else 3 if counted else 0
+    return 1 if unapplied else 3 if refusals else 0

@@ -16,10 +16,10 @@ from auditor.network.links import CLOSED
 from auditor.resources import kinds
 from auditor.resources.gaps import Gap, Reason
 from auditor.resources.kind import Kind, Read
-from auditor.resources.names import COMPUTE_URL, home, leaf, part, project_of, region_of, relative
+from auditor.resources.names import COMPUTE_URL, home, leaf, project_of, region_of, relative
 from auditor.resources.snapshot import Json, Reply, Snapshot
 from auditor.sources.api_errors import ADVICE_BY_REASON
-from auditor.sources.reader import service_of
+from auditor.sources.reader import path_of, service_of
 from provision.sandbox import Cloud, Sandbox, errors
 from provision.sandbox.messages import Request, Response
 
@@ -169,13 +169,8 @@ class _Replay:
         return [item for items in places.values() for item in items.values()]
 
 
-class _Ids(dict[str, str]):
-    def __missing__(self, collection: str) -> str:
-        return part(self["scope"], collection)
-
-
 def _request_for(kind: Kind[Any], scope: str) -> Request:
-    return Request(f"{kind.method} /{service_of(kind, scope)}{kind.path.format_map(_Ids(scope=scope))} HTTP/1.1")
+    return Request(f"{kind.method} /{service_of(kind, scope)}{path_of(kind, scope)} HTTP/1.1")
 
 
 def _key(request: Request) -> object:

@@ -18,10 +18,7 @@ from provision.applying import cloud
 from provision.planning.planner import plan_needs, proof_checks
 
 FRESH_READS = (cloud.RULE, cloud.ADDRESS, cloud.ZONE, cloud.NAMED_RECORDS, kinds.ENDPOINT, kinds.INDEX_ENDPOINT)
-COMPANIONS = {
-    "compute.forwardingRules.list": "compute.globalForwardingRules.list",
-    "compute.forwardingRules.pscDelete": "servicedirectory.namespaces.delete",
-}
+COMPANIONS = {"compute.forwardingRules.list": "compute.globalForwardingRules.list"}
 """What Google asks for beside a call's own permission."""
 OF_AN_ORGANIZATION = (Per.ORGANIZATION, Per.ACCESS_POLICY, Per.LEVEL_POLICY)
 MOST_IN_A_CALL = 100
@@ -71,7 +68,7 @@ def audit_role(policy: Policy, checks: Sequence[Check]) -> Role:
 
 def repair_role(policy: Policy) -> Role:
     checks, description = proof_checks(policy), "Plan repairs, and write Private Service Connect rules and private DNS."
-    writes = _with_companions(each for name, group in vars(access).items() if name.startswith("TO_") for each in group)
+    writes = {each for name, group in vars(access).items() if name.startswith("TO_") for each in group}
     reads, left_out = _split(policy, dict.fromkeys([*plan_needs(checks), *FRESH_READS]))
     return Role("repair", description, "--state", checks, reads, left_out, frozenset(writes))
 
@@ -84,11 +81,7 @@ def _split(policy: Policy, needs: Iterable[Kind[Any]]) -> tuple[list[Kind[Any]],
 
 
 def _permissions(reads: Iterable[Kind[Any]]) -> set[str]:
-    return _with_companions(kind.permission for kind in reads)
-
-
-def _with_companions(permissions: Iterable[str]) -> set[str]:
-    return {each for permission in permissions for each in (permission, COMPANIONS.get(permission, permission))}
+    return {each for kind in reads for each in (kind.permission, COMPANIONS.get(kind.permission, kind.permission))}
 
 
 class Shortfall(NamedTuple):

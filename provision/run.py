@@ -16,7 +16,7 @@ from auditor.judging.runner import judge
 from auditor.network.estate import Estate
 from auditor.network.links import SeenLink
 from auditor.resources.kind import Kind
-from auditor.resources.names import relative
+from auditor.resources.names import relative, short
 from auditor.resources.scope import Scope
 from auditor.sources.api import Api
 from auditor.sources.gather import gather
@@ -25,7 +25,7 @@ from auditor.verdict import Status
 from provision.applying.applier import Applied, Applier
 from provision.applying.dns import is_left_to_undo
 from provision.limits import cooled_down, stopping_gently
-from provision.plan import Plan, Refusal, Repair, RepairKind, Request, exit_code, refusing
+from provision.plan import Need, Plan, Refusal, Repair, RepairKind, Request, exit_code, refusing
 from provision.plan_file import SavedPlan
 from provision.planning.planner import Planned, make_plan, plan_needs, proof_checks
 from provision.planning.saved import still_valid
@@ -146,13 +146,19 @@ class Run:
             log.event("links.unsaved", f"Which endpoint each rule serves was not saved. {error}", severity="WARNING")
 
     def apply(self, repairs: Sequence[Repair], checksum: str = "") -> None:
+        done: set[Need] = set()
         with stopping_gently() as stop:
             for repair in repairs:
                 if self.is_stopped or stop.is_set() or self.is_at_limit:
                     self.tally.unapplied.append(repair)
+                elif missing := [need for need in repair.waits_for if need not in done]:
+                    reason = f"It is safe only after the repair of {missing[0].detail} in {short(missing[0].subject)}."
+                    self._note(Applied(repair, Result.REFUSED, reason))
                 else:
                     outcome = self._applier.apply(repair, checksum)
                     self.changes += outcome.wrote
+                    if outcome.result is Result.APPLIED:
+                        done.add(repair.need)
                     self._note(outcome)
         self.is_stopped |= stop.is_set()
 

@@ -1,7 +1,7 @@
 """What an audit saw, and each thing that it could not see."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -16,6 +16,8 @@ from auditor.wording import command
 
 ZONE_SEARCH = {kind.name for kind in SEARCHED}
 SINGLE_ENDPOINTS = {kinds.ENDPOINT.name, kinds.INDEX_ENDPOINT.name}
+DISCOVERY = {kind.name for kind in kinds.FOR_RULES} - SINGLE_ENDPOINTS
+"""Skipping the checks that need one of these would leave next to nothing."""
 
 
 class CoverageGap(Struct, frozen=True):
@@ -51,10 +53,9 @@ class Coverage(Struct, frozen=True):
         return not (self.clients or self.endpoints or self.services)
 
 
-def coverage_of(estate: Estate, checks: Sequence[Check], findings: Iterable[Finding]) -> Coverage:
+def coverage_of(estate: Estate, checks: Sequence[Check], findings: Sequence[Finding]) -> Coverage:
     snapshot, needed = estate.snapshot, needs_of(checks)
     failures = [gap for kind in needed for gap in snapshot.failures(kind)]
-    cited = [finding.gap for finding in findings if finding.gap]
     clients = estate.clients.all if kinds.NETWORKS in needed else []
     stood_for = {project for client in clients for project in (*client.projects, project_of(client.network))}
     stood_for.update(rule.project for rule in estate.psc.rules)
@@ -66,7 +67,7 @@ def coverage_of(estate: Estate, checks: Sequence[Check], findings: Iterable[Find
         rules=len(estate.psc.rules),
         services=len(estate.services.all) if kinds.SERVICES in needed else 0,
         reads={kind.name: len(snapshot.replies[kind.name]) for kind in needed if snapshot.replies[kind.name]},
-        gaps=_grouped(estate, checks, [*(gap for gap in failures if _always_matters(estate, gap)), *cited]),
+        gaps=_gaps(estate, checks, findings, [gap for gap in failures if _always_matters(estate, gap)]),
         unavailable_locations=sorted({region_of(gap.scope) for gap in failures if _is_refused_location(estate, gap)}),
         projects_without_client=[
             each
@@ -92,24 +93,30 @@ def _is_refused_location(estate: Estate, gap: Gap) -> bool:
     return bool(region_of(gap.scope)) and estate.endpoints.is_optional(gap)
 
 
-def _grouped(estate: Estate, checks: Sequence[Check], gaps: Iterable[Gap]) -> list[CoverageGap]:
+def _gaps(estate: Estate, checks: Sequence[Check], findings: Sequence[Finding], gaps: list[Gap]) -> list[CoverageGap]:
+    """Those given, and those that a finding hangs on."""
+    hindered: dict[str, set[str]] = defaultdict(set)
+    for kind in {gap.kind for gap in gaps}:
+        hindered[kind].update(check.id for check in checks if any(each.name == kind for each in check.needs))
+    for finding in findings:
+        if finding.gap:
+            gaps.append(finding.gap)
+            hindered[finding.gap.kind].add(finding.check)
+    skips = {kind: _skipping(ids, checks) for kind, ids in hindered.items() if kind not in DISCOVERY}
     groups: dict[tuple[str, str, Reason], dict[str, Gap]] = defaultdict(dict)
     for gap in gaps:
         groups[gap.kind, gap.place, gap.reason][gap.scope] = gap
-    skips = {kind: _skipping(kind, checks) for kind, _, _ in groups}
     result = []
     for (kind, place, reason), by_scope in sorted(groups.items()):
         first, project = by_scope[min(by_scope)], project_of(place)
-        accept = skips[kind] or (command("--exclude", project) if project in estate.projects.in_scope else "")
+        accept = skips.get(kind) or (command("--exclude", project) if project in estate.projects.in_scope else "")
         result.append(
             CoverageGap(kind, place, reason, first.cause, first.permission, sorted(by_scope), first.remedy, accept)
         )
     return result
 
 
-def _skipping(kind: str, checks: Sequence[Check]) -> str:
-    """The --skip options after which nothing needs the kind, unless that would leave nothing."""
-    needing = {check.id for check in checks if any(each.name == kind for each in check.needs)}
-    spared = {check.id.partition(".")[0] for check in checks if check.id not in needing}
-    patterns = {id if (family := id.partition(".")[0]) in spared else f"{family}.*" for id in needing}
+def _skipping(ids: set[str], checks: Sequence[Check]) -> str:
+    spared = {check.id.partition(".")[0] for check in checks if check.id not in ids}
+    patterns = {id if (family := id.partition(".")[0]) in spared else f"{family}.*" for id in ids}
     return " ".join(command("--skip", pattern) for pattern in sorted(patterns)) if spared else ""

@@ -252,7 +252,7 @@ def prediction_names(estate: Estate) -> Iterator[PredictionName]:
     named = {each.name: each for each in psc.endpoints if each.exposure is Exposure.PSC and not is_index(each.name)}
     judged = set(psc.rules)
     for endpoint in list(named.values()):
-        for network in dict.fromkeys(rule.network for rule in psc.serving(endpoint) if rule in judged):
+        for network in dict.fromkeys(rule.network for rule in psc.sharing(endpoint) if rule in judged):
             named.pop(endpoint.name, None)
             yield PredictionName(network, endpoint)
     for each in connections(estate):

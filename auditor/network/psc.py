@@ -74,12 +74,21 @@ class Psc:
         """Every rule that was seen to target a service attachment, Vertex AI's or not."""
         self._vertex = [rule for rule in self.consumers if rule.link.evidence or looks_like_vertex(rule.attachment)]
         self._serving: dict[str, list[VertexRule]] = defaultdict(list)
+        self._sharing: dict[frozenset[str], list[VertexRule]] = {}
         for rule in self._vertex:
             for endpoint in rule.endpoints:
                 self._serving[endpoint.name].append(rule)
 
     def serving(self, endpoint: Endpoint) -> list[VertexRule]:
         return self._serving.get(endpoint.name, [])
+
+    def sharing(self, endpoint: Endpoint) -> list[VertexRule]:
+        """The rules that serve any endpoint on its attachment. A CLOSED one would serve them all once recreated."""
+        attachments = endpoint.listed.attachments
+        if attachments and attachments not in self._sharing:
+            endpoints = (each for name in sorted(attachments) for each in self._endpoints.by_attachment[name])
+            self._sharing[attachments] = list(dict.fromkeys(rule for each in endpoints for rule in self.serving(each)))
+        return self._sharing[attachments] if attachments else self.serving(endpoint)
 
     def reaches(self, network: str, rule: VertexRule) -> bool:
         """Whether the rule is in the network, or a hub propagates it there. Raises Unread where that is not known."""

@@ -1,5 +1,6 @@
 """Calls to Google's REST APIs: pooled, authorised, and retried with backoff."""
 
+import os
 import random
 import ssl
 import time
@@ -50,6 +51,8 @@ class Api:
         """What makes one of Google's own clients call the same place as the same caller."""
         from google.auth.credentials import AnonymousCredentials
 
+        if self.connection.is_anonymous:
+            os.environ["no_proxy"] = "*"  # they would send even loopback calls through HTTP_PROXY
         credentials = self.login.credentials if self.login else AnonymousCredentials()
         return {"credentials": credentials, "client_options": {"api_endpoint": self.connection.url(service)}}
 

@@ -49,6 +49,10 @@ def service_of(kind: Kind[Any], scope: str) -> str:
     return vertex_service(region_of(scope) or "global") if kind.service == "aiplatform" else kind.service
 
 
+def path_of(kind: Kind[Any], scope: str) -> str:
+    return kind.path.format_map(_Ids(scope=quote(scope, safe="/:")))
+
+
 def read(api: Api, kind: Kind[Any], scope: str, until: float) -> Reply:
     items: list[Raw] = []
     missing: set[str] = set()
@@ -68,7 +72,7 @@ def read(api: Api, kind: Kind[Any], scope: str, until: float) -> Reply:
 
 
 def _pages(api: Api, kind: Kind[Any], scope: str, until: float) -> Iterator[tuple[bytes, dict[str, Raw]]]:
-    service, first = service_of(kind, scope), kind.path.format_map(_Ids(scope=quote(scope, safe="/:")))
+    service, first = service_of(kind, scope), path_of(kind, scope)
     path, tokens, garbled = first, set(), 0
     while True:
         body = api.read(service, path, until, kind.method)

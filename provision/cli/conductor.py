@@ -13,6 +13,7 @@ from auditor.cli.options import ConnectionOptions, ScopeOptions, duration
 from auditor.cli.output import emit, new_screen, show
 from auditor.cli.session import Session
 from auditor.reports.screen import Styled
+from auditor.sources.saved import encode_snapshot
 from auditor.wording import count
 from provision import diff
 from provision.applying.applier import Applied
@@ -41,8 +42,8 @@ class Conductor:
             self._checksum = self._saved.checksum
         elif not options.undo:
             self._request = request_of(session, scope, wishes)
-        if options.out:
-            session.files.require_writable(options.out)
+        for output in filter(None, (options.out, options.save_snapshot)):
+            session.files.require_writable(output)
         cool_down = timedelta(seconds=duration("--cool-down", options.cool_down))
         is_unattended = options.yes and not options.plan and not options.undo
         limit = UNATTENDED_MAX_CHANGES if is_unattended and options.max_changes is None else options.max_changes
@@ -81,6 +82,8 @@ class Conductor:
             emit(import_module(f"provision.emit.{options.emit}").render(plan))
             return
         run.remember(planned.estate)
+        if options.save_snapshot:
+            self._session.files.write(options.save_snapshot, encode_snapshot(planned.estate.snapshot), private=True)
         closing = diff.tally(
             plan.repairs, plan.refusals, "Nothing else to repair." if unfinished else "Nothing to repair."
         )
@@ -131,11 +134,9 @@ class Conductor:
         screen.prose(outcome.message, diff.INDENT)
         screen.remedy(outcome.remedy, diff.INDENT)
         show(screen)
-        message, fields = (
-            f"{diff.title(need)}: {outcome.result}. {outcome.message}",
-            {"kind": need.kind, "resource": need.subject},
-        )
-        log.event("repair.finished", message.strip(), quiet=True, run=self._holder.run, result=outcome.result, **fields)
+        message = f"{diff.title(need)}: {outcome.result}. {outcome.message}".strip()
+        fields = {"run": self._holder.run, "kind": need.kind, "resource": need.subject, "result": outcome.result}
+        log.event("repair.finished", message, quiet=True, **fields)
 
     def _say(self, sentence: str, *commands: str) -> None:
         screen = new_screen()

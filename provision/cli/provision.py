@@ -38,6 +38,9 @@ class RunOptions:
         str | None, option("--state", "DIR|gs://BUCKET/PREFIX", "Where the journal, the lock and known links are kept.")
     ] = None
     out: Annotated[str | None, option("--out", "PLAN", "Save the plan.")] = None
+    save_snapshot: Annotated[
+        str | None, option("--save-snapshot", "FILE", "Save all that the plan read, for `sandbox --snapshot`.")
+    ] = None
     plan: Annotated[str | None, option("--plan", "PLAN", "Use a saved plan, in place of a scope.")] = None
     approve: Annotated[str | None, option("--approve", "CHECKSUM", "Refuse any --plan but the one approved.")] = None
     emit: Annotated[Language | None, option("--emit", None, "Print the plan as code, and write nothing.")] = None

@@ -19,22 +19,22 @@ from provision.state.store import Store
 
 def require_sense(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions) -> None:
     is_planning = scope.is_given or any(vars(wishes).values())
-    problems = {
-        "A saved plan has its own scope and options: give --plan without them": options.plan and is_planning,
-        "--undo takes only --state, --apply, --yes and connection options": options.undo
-        and (is_planning or options.plan or options.out or options.emit),
-        "--approve needs --plan": options.approve is not None and not options.plan,
-        "--out saves a new plan: give it without --plan": options.out and options.plan,
-        "--emit writes nothing: give it without --apply and --out": options.emit and (options.apply or options.out),
-        "Without a terminal, --apply needs --yes": options.apply and not options.yes and not _can_ask(),
-        "--yes needs an explicit --state, somewhere that outlives this process: a folder or gs://BUCKET/PREFIX": (
-            options.yes and not options.state
-        ),
-    }
-    for message, applies in problems.items():
-        if applies:
-            raise UsageError(message)
-    require_apart([options.out], [wishes.policy])
+    saves = options.out or options.save_snapshot
+    if options.plan and is_planning:
+        raise UsageError("A saved plan has its own scope and options: give --plan without them")
+    if options.undo and (is_planning or options.plan or saves or options.emit):
+        raise UsageError("--undo takes only --state, --apply, --yes and connection options")
+    if options.approve is not None and not options.plan:
+        raise UsageError("--approve needs --plan")
+    if options.out and options.plan:
+        raise UsageError("--out saves a new plan: give it without --plan")
+    if options.emit and (options.apply or saves):
+        raise UsageError("--emit writes nothing: give it without --apply, --out and --save-snapshot")
+    if options.apply and not options.yes and not _can_ask():
+        raise UsageError("Without a terminal, --apply needs --yes")
+    if options.yes and not options.state:
+        raise UsageError("--yes needs an explicit --state that outlives this process: a folder or gs://BUCKET/PREFIX")
+    require_apart([options.out, options.save_snapshot], [wishes.policy, options.plan])
 
 
 def request_of(session: Session, scope: ScopeOptions, wishes: PlanOptions) -> Request:

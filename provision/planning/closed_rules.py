@@ -36,6 +36,7 @@ def plan_closed_rules(planning: Planning) -> None:
                 step = _recreation(planning, rule, whole[rule.resource])
                 why = f"It is CLOSED. It serves {listing(map(short, step.endpoints))}, by {rule.link.evidence}."
                 planning.repairs.append(Repair(need, why, (step,), rule.network))
+                planning.recreated.add(rule.resource)
 
 
 def _recreation(planning: Planning, rule: VertexRule, whole: Json) -> RecreateRule:

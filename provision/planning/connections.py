@@ -30,8 +30,8 @@ OUR_PREFIX = "privatepath-"
 
 def plan_connections(planning: Planning, predictions: Predictions) -> None:
     estate = planning.estate
-    unserved = {(each.client, each.detail): each.id for each in planning.failures(RepairKind.CONNECT, "psc.consumer")}
-    recreated = {repair.need.subject for repair in planning.repairs if repair.need.kind is RepairKind.CLOSED_PSC}
+    of_clients = (finding for finding in planning.open["psc.consumer"] if finding.client)
+    unserved = {(each.client, each.detail): each.id for each in planning.failing(RepairKind.CONNECT, of_clients)}
     # Endpoints that share an attachment share a rule.
     wishes: dict[tuple[str, object], list[tuple[Client, Endpoint]]] = defaultdict(list)
     for client in estate.clients.all:
@@ -44,7 +44,7 @@ def plan_connections(planning: Planning, predictions: Predictions) -> None:
         findings = filter(None, (unserved.get((client.name, endpoint.name)) for client, endpoint in calls))
         need = Need(RepairKind.CONNECT, network, endpoints[0].name, tuple(findings))
         with planning.attempt(need):
-            rules = _usable_rules(planning, need, endpoints[0], recreated)
+            rules = _usable_rules(planning, need, endpoints[0])
             if len(rules) == 1:
                 _reuse(planning, predictions, need, endpoints, rules[0])
             elif need.findings and not rules:
@@ -53,30 +53,26 @@ def plan_connections(planning: Planning, predictions: Predictions) -> None:
                 planning.repairs.append(_with_records(predictions, repair, endpoints, steps[0].address))
 
 
-def _usable_rules(planning: Planning, need: Need, endpoint: Endpoint, recreated: set[str]) -> list[VertexRule]:
+def _usable_rules(planning: Planning, need: Need, endpoint: Endpoint) -> list[VertexRule]:
     """The rules that lead the network to the endpoint's attachment, or will once they are recreated."""
     psc = planning.estate.psc
-    rules = dict.fromkeys(rule for each in _sharing(planning, endpoint) for rule in psc.ways(need.subject, each))
-    usable = [rule for rule in rules if rule.status == ACCEPTED or rule.resource in recreated]
+    own = [rule for rule in psc.sharing(endpoint) if rule.network == need.subject]
+    rules = own or [rule for rule in psc.sharing(endpoint) if psc.reaches(need.subject, rule)]
+    usable = [rule for rule in rules if rule.status == ACCEPTED or rule.resource in planning.recreated]
     if need.findings and rules and not usable:
-        rule = next(iter(rules))
+        rule = rules[0]
         raise Refused(f"Rule {short(rule.resource)} would serve it, but is {rule.status}.", "Repair that rule first.")
     return usable
-
-
-def _sharing(planning: Planning, endpoint: Endpoint) -> list[Endpoint]:
-    """The endpoint, and the others on its attachment."""
-    by_attachment = planning.estate.endpoints.by_attachment
-    return [each for attachment in endpoint.listed.attachments for each in by_attachment[attachment]] or [endpoint]
 
 
 def _reuse(
     planning: Planning, predictions: Predictions, need: Need, endpoints: list[Endpoint], rule: VertexRule
 ) -> None:
     """Add missing records, for a rule that we made or one that endpoints share. Anyone else's needs none."""
+    by_attachment = planning.estate.endpoints.by_attachment
     if leaf(rule.resource).startswith(OUR_PREFIX):
         address = rule.resource.replace("/forwardingRules/", "/addresses/")
-    elif len(_sharing(planning, endpoints[0])) > 1:
+    elif any(len(by_attachment[each]) > 1 for each in endpoints[0].listed.attachments):
         address = rule.api.address
     else:
         return

@@ -23,16 +23,21 @@ class Planning:
         self.estate, self.request = estate, request
         self.repairs: list[Repair] = []
         self.refusals: list[Refusal] = []
-        self._open: dict[str, list[Finding]] = defaultdict(list)
+        self.open: dict[str, list[Finding]] = defaultdict(list)
+        """By check, the findings that neither pass nor are waived."""
+        self.recreated: set[str] = set()
         for finding in findings:
             if finding.is_open:
-                self._open[finding.check].append(finding)
+                self.open[finding.check].append(finding)
         self.tied_networks = {client.network for client in estate.clients.all if client.tied}
         self.tied_networks.update(estate.psc.in_network, map(estate.projects.canonical, request.scope.networks))
 
     def failures(self, kind: RepairKind, *checks: str) -> list[Finding]:
-        """The checks' failures that no waiver covers. What they left unknown is noted as not seen."""
-        findings = [finding for check in checks for finding in self._open[check]]
+        return self.failing(kind, (finding for check in checks for finding in self.open[check]))
+
+    def failing(self, kind: RepairKind, findings: Iterable[Finding]) -> list[Finding]:
+        """Those that fail. Those that are unknown are noted as not seen."""
+        findings = list(findings)
         for each in findings:
             if each.status is Status.UNKNOWN:
                 need = Need(kind, each.resource, each.detail, (each.id,))

@@ -1,7 +1,10 @@
 """Makes a plan: each planner proposes, and only what is proved on a copy stays."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+from msgspec import structs
 
 from auditor.judging.check import Check, needs_of
 from auditor.judging.finding import Finding
@@ -11,7 +14,9 @@ from auditor.network.estate import Estate
 from auditor.policy import Policy
 from auditor.resources import kinds
 from auditor.resources.kind import Kind
-from provision.plan import Need, Plan, Refusal, RepairKind, Request
+from auditor.resources.names import short
+from auditor.wording import listing
+from provision.plan import Need, Plan, Refusal, Repair, RepairKind, Request
 from provision.planning.api_hosts import plan_api_hosts
 from provision.planning.closed_rules import plan_closed_rules
 from provision.planning.connections import plan_connections
@@ -19,6 +24,7 @@ from provision.planning.context import Planning
 from provision.planning.predictions import Predictions
 from provision.planning.zones import Zones
 from provision.proof.prover import prove
+from provision.steps import ChangeRecords
 
 FOR_PROOF = (*kinds.FOR_CLIENTS, *kinds.FOR_DNS, *kinds.FOR_ROUTES, *kinds.FOR_HUBS, kinds.FIREWALLS, kinds.ADDRESSES)
 
@@ -53,7 +59,24 @@ def make_plan(estate: Estate, request: Request, checks: Sequence[Check]) -> Plan
     proof = prove(estate, checks, findings, planning.repairs)
     # One repair may clear what another was refused for.
     refusals = [each for each in (*planning.refusals, *proof.refusals) if not proof.clears(each.need)]
-    return Planned(Plan(request, proof.repairs, (*refusals, *_blind_spots(estate, request))), estate, findings)
+    return Planned(Plan(request, _merged(proof.repairs), (*refusals, *_blind_spots(estate, request))), estate, findings)
+
+
+def _merged(repairs: Sequence[Repair]) -> tuple[Repair, ...]:
+    """One edit to a zone that several hosts or networks share is one repair."""
+    alike: dict[object, list[Repair]] = defaultdict(list)
+    for repair in repairs:
+        is_edit = all(isinstance(step, ChangeRecords) for step in repair.steps)
+        alike[repair.steps if is_edit else repair.need].append(repair)
+    return tuple(_as_one(*group) for group in alike.values())
+
+
+def _as_one(first: Repair, *others: Repair) -> Repair:
+    if not others:
+        return first
+    need = structs.replace(first.need, findings=tuple(id for each in (first, *others) for id in each.need.findings))
+    also = listing((f"{each.need.detail} in {short(each.network)}" for each in others), most=3)
+    return structs.replace(first, need=need, why=f"{first.why} Also for {also}.")
 
 
 def _blind_spots(estate: Estate, request: Request) -> Iterator[Refusal]:

@@ -39,7 +39,8 @@ class Predictions:
             need = Need(RepairKind.DNS, network, host, (finding.id,))
             with planning.attempt(need):
                 endpoint = estate.endpoints.by_name[estate.projects.canonical(endpoint_of_host(host))]
-                rules = estate.psc.ways(network, endpoint)
+                coming = (rule for rule in estate.psc.sharing(endpoint) if rule.resource in planning.recreated)
+                rules = estate.psc.ways(network, endpoint) or [rule for rule in coming if rule.network == network]
                 if len(rules) != 1:
                     raise Refused(
                         f"The network has {count(len(rules), 'rule')} for the endpoint; it takes exactly one."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from msgspec import structs
@@ -103,7 +104,17 @@ class _Trial:
             change = self._changes[repair.need]
             return repair.need.kind.rank, len(self._audience.networks(change)) if change.api_hosts else 1
 
-        return tuple(sorted(self._repairs, key=width))
+        ordered = []
+        shields: dict[tuple[str, str], Need] = {}
+        waits: dict[DnsChange, tuple[Need, ...]] = {}
+        for repair in sorted(self._repairs, key=width):
+            change = self._changes[repair.need]
+            if change not in waits:
+                heard = product(sorted(self._audience.networks(change)), change.api_hosts)
+                waits[change] = tuple(dict.fromkeys(shields[each] for each in heard if each in shields))
+            ordered.append(structs.replace(repair, waits_for=waits[change]))
+            shields |= {(change.bound, host): repair.need for host in change.api_hosts}
+        return tuple(ordered)
 
     def _regressed(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         for each in findings:

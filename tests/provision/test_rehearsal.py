@@ -133,3 +133,14 @@ def test_an_assumed_address_proves_no_other_ip_free(cli, estate):
     with rehearsing(cli, *HERE) as copy:
         assert "Cannot read addresses" in copy.plan("--only", "dns", *HERE).says
     assert rehearsal(saved()).assumed == [f"projects/app-prod/regions/{REGION}/forwardingRules/other"]
+
+
+@pytest.mark.parametrize("breakage", NEED_MORE)
+def test_a_plans_own_snapshot_holds_all_that_its_repairs_need(cli, estate, sandbox, breakage):
+    options = (*breakage(estate), *HERE)
+    assert cli.plan("--save-snapshot", "saved.json", *options).code == 1
+    copy = rehearsal(saved()).sandbox
+    with serve(copy) as api:
+        assert replace(cli, api=api).repair(*options).code == 0
+    assert copy.writes
+    assert not sandbox.writes

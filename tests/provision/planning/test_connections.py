@@ -21,11 +21,6 @@ def answer(provision, endpoint, zone="predictions"):
     return provision.records(zone).get((endpoint.host[:-1], "A"))
 
 
-def declines(provision, *words):
-    """A refused connection is told, but does not count towards the exit code."""
-    provision.ends(0, "refused", *words, writes=False)
-
-
 def test_an_address_a_rule_and_a_record_are_made(estate, cli, provision, new):
     assert cli.plan().code == 1
     provision.mends()
@@ -103,7 +98,7 @@ def test_the_subnet_is_one_that_the_client_reaches_whole(estate, provision, new)
 
 def test_vector_search_needs_its_port_and_no_record(estate, cli, provision):
     cli.policy = {"clients": [client(estate.network, estate.serving.index_endpoint("55", allow=[estate.app]))]}
-    declines(provision, "TCP 10000")
+    provision.refuses("TCP 10000")
     estate.network.allow("search", "10.0.0.0/24", ports="10000")
     provision.mends()
     assert (len(made(estate)), len(provision.records("predictions"))) == (1, 1)
@@ -120,7 +115,7 @@ def test_vector_search_needs_its_port_and_no_record(estate, cli, provision):
 def test_blockers(estate, cli, provision, options, blocker):
     cli.scope = ("--organization", "1000")
     cli.policy = {"clients": [client(estate.network, estate.serving.endpoint("9", **options(estate)))]}
-    declines(provision, blocker)
+    provision.refuses(blocker)
 
 
 def test_a_waiver_holds(cli, provision, new):
@@ -156,7 +151,7 @@ def test_a_new_zone_must_not_hide_a_record_that_works(estate, provision, new):
     estate.prediction_zone.remove()
     estate.host.zone("root", ".", estate.network, peer=hub)
     estate.host.zone("one", estate.endpoint.host, hub).record(estate.endpoint.host, "A", "10.0.0.10")
-    declines(provision, "It would break dns.endpoint-record")
+    provision.refuses("It would break dns.endpoint-record")
 
 
 @pytest.mark.parametrize("propagates", [True, False])
@@ -174,7 +169,7 @@ def test_nor_where_an_unread_hub_may_serve_it(estate, cli, provision):
     estate.api_zone.bind(estate.network, branch)
     cli.policy = {"clients": [client(branch, estate.endpoint)]}
     provision.deny("/spokes")
-    provision.ends(0, "cannot see", "spokes", writes=False)
+    provision.cannot_see("spokes")
 
 
 def test_only_can_leave_connections_out(provision, new):

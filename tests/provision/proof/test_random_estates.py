@@ -46,12 +46,6 @@ def cut_off(estate, before, after):
                 yield network, tag, host, old, new
 
 
-def is_newly_judged_record(need, before):
-    """A rule on a shared attachment serves further endpoints, whose records its network is judged on from then on."""
-    is_record = need["kind"] == "dns" and need["detail"].endswith("vertexai.goog")
-    return is_record and before.keys().isdisjoint(need["findings"])
-
-
 def exercise(seed, capsys):
     """Returns the plan that was applied."""
     estate = RandomEstate(seed)
@@ -65,7 +59,7 @@ def exercise(seed, capsys):
         assert run.code in (0, 3, 4) and "FAILED" not in run.out, run.says
         second = cli.live("provision", *options)
         left = [each["need"] for each in json.loads(Path("plan.json").read_text())["plan"]["repairs"]]
-        assert [need for need in left if not is_newly_judged_record(need, before)] == [], second.says
+        assert left == [], second.says
         after = statuses(cli, estate)
         cleared = {id for repair in plan["repairs"] for id in repair["need"]["findings"]}
         passing = cleared | {id for id, each in before.items() if each["status"] == "pass"}

@@ -199,7 +199,7 @@ def test_an_on_premises_client_is_connected_in_an_advertised_subnet(estate, cli,
     endpoint = estate.serving.endpoint("777", allow=[estate.app])
     cli.policy = {"clients": [client(estate.network, endpoint, on_premises=True)]}
     landing(estate.network, **ADVERTISED)
-    provision.ends(0, "refused", "does not advertise 10.0.0.0/24", writes=False)
+    provision.refuses("does not advertise 10.0.0.0/24")
     landing(estate.network, **ADVERTISED, advertisedGroups=["ALL_SUBNETS"])
     provision.mends()
 
@@ -214,12 +214,24 @@ def test_more_bystanders_do_not_mean_planning_more_often(estate, cli, monkeypatc
     assert len(rounds) <= 4
 
 
-def test_a_peer_that_needs_zones_of_its_own_gets_them_first(estate, cli, public, provision):
+@pytest.fixture
+def shielded_peer(estate, cli, public):
+    """A client that cannot reach the VIP, and hears the hub's answers until it has zones of its own."""
     spoke, _ = open_network(estate)
     estate.host.zone("peers", ".", spoke, peer=public)
     spoke.google_apis_rule("apis", "10.9.0.5")
     spoke.deny("no-vip", VIP)
     cli.policy["clients"].append(client(spoke))
+
+
+@pytest.mark.usefixtures("shielded_peer")
+def test_the_hub_waits_for_a_peer_whose_own_repair_fails(provision):
+    provision.deny("POST /dns/dns/v1/projects/other-project/")
+    provision.ends(4, "safe only after", "other-project/other", writes=False)
+
+
+@pytest.mark.usefixtures("shielded_peer")
+def test_a_peer_that_needs_zones_of_its_own_gets_them_first(provision):
     provision.ends(1, options=["--max-changes", "2"], writes=True)
     assert list(map(bound, provision.zones().values())) == [["other"], ["other"]]
     provision.mends()

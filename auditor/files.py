@@ -12,6 +12,7 @@ from typing import Protocol
 from auditor.errors import UsageError
 
 MEGABYTE = 2**20
+Content = bytes | Iterable[bytes]
 
 
 class Buckets(Protocol):
@@ -54,9 +55,9 @@ class Files:
             if not _is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
                 raise UsageError(f"{location}: cannot write: its folder is missing or read-only")
 
-    def write(self, location: str, data: bytes, *, private: bool = False) -> None:
+    def write(self, location: str, data: Content, *, private: bool = False) -> None:
         if is_remote(location):
-            return self._buckets.upload(location, data)
+            return self._buckets.upload(location, b"".join(_pieces(data)))
         with _naming(location, "write"):
             return write_atomically(Path(location), data, private=private)
 
@@ -90,18 +91,22 @@ def _is_stream(path: Path) -> bool:
     return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
 
 
-def write_atomically(path: Path, data: bytes, *, private: bool) -> None:
+def _pieces(data: Content) -> Iterable[bytes]:
+    return [data] if isinstance(data, bytes) else data
+
+
+def write_atomically(path: Path, data: Content, *, private: bool) -> None:
     """Replace the file whole or not at all. A private file is readable by its owner alone."""
     if _is_stream(path):
         with path.open("ab") as stream:
-            stream.write(data)
+            stream.writelines(_pieces(data))
         return
     path = Path(os.path.realpath(path))
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".privatepath-") as folder:
         draft = Path(folder, path.name)
         mode = 0o600 if private else path.stat().st_mode & 0o777 if path.exists() else 0o666
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
-            file.write(data)
+            file.writelines(_pieces(data))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

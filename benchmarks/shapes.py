@@ -25,7 +25,7 @@ def shared_vpc(projects: int) -> Estate:
 def firewall_rules(rules: int) -> Estate:
     estate = Healthy()
     for number in range(rules):
-        cidr = "199.36.153.0/24" if number % 10 == 0 else f"{_address('10.64.0.0', number << 8)}/24"
+        cidr = "199.36.153.0/24" if number % 2 else f"{_address('10.64.0.0', number << 8)}/24"
         estate.network.allow(f"rule-{number}", cidr, ports="443", priority=number % 900, targetTags=[f"tag-{number}"])
     estate.vip_record["rrdatas"].pop()
     return estate

@@ -1,9 +1,11 @@
 """Pairs each --format with its --output."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from importlib import import_module
 from itertools import zip_longest
 from pathlib import Path
+from types import ModuleType
 
 from auditor.cli.output import emit, new_screen, show
 from auditor.errors import UsageError
@@ -46,13 +48,19 @@ class Deliveries:
     def _deliver(self, report: Report, format: Format, output: str) -> None:
         module = import_module(f"auditor.reports.{format}")
         if output != STDOUT:
-            self._files.write(output, module.render(report).encode(errors="backslashreplace"))
+            self._files.write(output, (piece.encode(errors="backslashreplace") for piece in _pieces(module, report)))
         elif format is Format.TEXT:
             screen = new_screen()
             module.draw(report, screen)
             show(screen)
         else:
-            emit(module.render(report))
+            for piece in _pieces(module, report):
+                emit(piece)
+
+
+def _pieces(format: ModuleType, report: Report) -> Iterable[str]:
+    rendered: str | Iterable[str] = format.render(report)
+    return [rendered] if isinstance(rendered, str) else rendered
 
 
 def _implied(output: str) -> Format:

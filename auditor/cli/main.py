@@ -60,7 +60,7 @@ def _lines_of(variable: str, _: object) -> list[str] | None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(200_000, 20, 100)  # a run builds many long-lived objects and little cyclic garbage
+    gc.set_threshold(5_000_000)  # a run builds many long-lived objects and little cyclic garbage
     log.configure(log.LogFormat.TEXT)
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # None after `>&-`  # noqa: SIM115
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from sys import intern
 
 from auditor.judging.check import Check, Finder
 from auditor.judging.finding import Finding, finding_id
@@ -36,22 +37,20 @@ def _findings(check: Check, estate: Estate, subjects: Subjects) -> Iterator[Find
     origins, arguments = estate.snapshot.origins, (estate,) * check.wants_estate
 
     def finding(verdict: Verdict, resource: str, client: str = "", detail: str = "") -> Finding:
-        origin = (
-            next((origins[name] for name in (*verdict.evidence, resource) if name in origins), "") if origins else ""
-        )
+        defined = (origins[name] for name in (*verdict.evidence, resource) if name in origins)
         return Finding(
             finding_id(check.id, resource, client, detail),
             check.id,
             verdict.status,
             check.severity,
-            str(resource),
+            intern(str(resource)),
             verdict.message,
-            tuple(map(str, verdict.evidence)),
+            tuple(map(intern, map(str, verdict.evidence))),
             verdict.remedy,
             detail,
             client,
             verdict.gap,
-            origin,
+            next(defined, "") if origins else "",
         )
 
     found = 0

@@ -1,6 +1,5 @@
 """IP ranges, and the ones that Google's APIs live in."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import IPv4Address, ip_network
@@ -56,14 +55,15 @@ class RangeIndex(Generic[T]):
     """Finds the values whose range holds an address, in a time that does not grow with their number."""
 
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
-        self._by_size: dict[int, dict[int, list[T]]] = defaultdict(lambda: defaultdict(list))
+        self._values: dict[Span, list[T]] = {}
         for cidr, value in entries:
-            whole = span(cidr)
-            self._by_size[whole.host_bits][whole.first >> whole.host_bits].append(value)
+            self._values.setdefault(span(cidr), []).append(value)
+        self._sizes = tuple(dict.fromkeys(whole.last - whole.first for whole in self._values))
 
     def holding(self, address: str) -> list[T]:
         point = span(address).first
-        return [value for bits, ranges in self._by_size.items() for value in ranges.get(point >> bits, ())]
+        blocks = (Span(point & ~size, point | size) for size in self._sizes)
+        return [value for block in blocks for value in self._values.get(block, ())]
 
 
 class Vip(NamedTuple):

@@ -1,6 +1,8 @@
 """The effective firewall's decision on an outgoing packet."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,6 +18,7 @@ FIRST_POLICIES = ("HIERARCHY", "SYSTEM", "SYSTEM_GLOBAL", "SYSTEM_REGIONAL")
 NETWORK_POLICIES = ("NETWORK", "NETWORK_REGIONAL")
 PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "50": "esp", "51": "ah", "94": "ipip", "132": "sctp"}
 ALL_PORTS = range(65536)
+ANYONE = "*"
 
 
 class Packet(NamedTuple):
@@ -89,7 +92,11 @@ class Firewall:
         self.rules = [rule for layer in layers for rule in layer]
         self._layer_of = [number for number, layer in enumerate(layers) for _ in layer]
         self._opaque = [place for place, rule in enumerate(self.rules) if rule.opaque]
-        self._index = RangeIndex((cidr, place) for place, rule in enumerate(self.rules) for cidr in rule.destinations)
+        by_target: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        for place, rule in enumerate(self.rules):
+            for target in rule.targets.names or [ANYONE]:
+                by_target[target] += ((cidr, place) for cidr in rule.destinations)
+        self._by_target = {target: RangeIndex(entries) for target, entries in by_target.items()}
         self._decided: dict[tuple[Packet, Sender], Decision] = {}
         self._uses_sources = any(rule.sources for rule in self.rules)
 
@@ -111,7 +118,8 @@ class Firewall:
 
     def _walk(self, packet: Packet, sender: Sender) -> Decision:
         possible, doubts = [], []
-        in_range = set(self._index.holding(packet.address))
+        indexes = filter(None, map(self._by_target.get, (ANYONE, *sender.identity.names)))
+        in_range = {place for index in indexes for place in index.holding(packet.address)}
         skipped = -1
         escapable = -1  # the layer that a goto_next may already have left
         for place in sorted(in_range.union(self._opaque)):
@@ -132,7 +140,11 @@ class Firewall:
         return Decision(tuple(possible), tuple(doubts))
 
     def rules_about(self, address: str) -> Iterator[Rule]:
-        return (self.rules[place] for place in sorted({*self._index.holding(address), *self._opaque}))
+        return (self.rules[place] for place in sorted({*self._by_address.holding(address), *self._opaque}))
+
+    @cached_property
+    def _by_address(self) -> RangeIndex[int]:
+        return RangeIndex((cidr, place) for place, rule in enumerate(self.rules) for cidr in rule.destinations)
 
 
 def _layers(reply: EffectiveFirewalls, network: str, order: str) -> list[list[Rule]]:

@@ -13,6 +13,10 @@ class Identity(NamedTuple):
         tags = [f"tag {tag}" for tag in sorted(self.tags | self.secure_tags)]
         return ", ".join(tags + [f"service account {self.service_account}"] * bool(self.service_account))
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.tags, *self.secure_tags, self.service_account)
+
     def joined(self, other: "Identity") -> "Identity":
         account = self.service_account or other.service_account
         return Identity(self.tags | other.tags, self.secure_tags | other.secure_tags, account)
@@ -22,6 +26,10 @@ class Targets(NamedTuple):
     tags: tuple[str, ...] = ()
     secure_tags: tuple[str, ...] = ()
     service_accounts: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.tags + self.secure_tags + self.service_accounts
 
     def cover(self, identity: Identity) -> bool:
         return (

@@ -1,4 +1,4 @@
-"""One module for each output format. Each has `render(report) -> str`, and is imported only when asked for."""
+"""One module for each output format. Its `render(report)` gives the text, whole or in pieces."""
 
 from auditor.verdict import Choice
 

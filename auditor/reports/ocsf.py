@@ -1,11 +1,12 @@
 """A JSON array of OCSF Compliance Findings, one on each line."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from auditor.judging.finding import Change, Finding
 from auditor.judging.report import Report
 from auditor.reports.entries import citations, controls_by_check, entries, titles
-from auditor.reports.json import compact
+from auditor.reports.json import array
 from auditor.reports.summary import epoch_seconds, provenance
 from auditor.verdict import Status
 
@@ -22,7 +23,7 @@ CLASS = {
 COMPLIANCE = {Status.UNKNOWN: (0, "Unknown"), Status.PASS: (1, "Pass"), Status.FAIL: (3, "Fail")}
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> Iterator[str]:
     described, cited, controls = titles(report), citations(report), controls_by_check(report)
     run = {"outcome": report.outcome, **provenance(report)}
     product = {"name": "privatepath", "vendor_name": "privatepath", "version": report.run.version}
@@ -48,7 +49,8 @@ def render(report: Report) -> str:
             "unmapped": {**_unmapped(finding), "run": run},
         }
 
-    return "[\n" + ",\n".join(compact(event(finding)) for finding, _ in entries(report)) + "\n]\n"
+    yield from array(event(finding) for finding, _ in entries(report))
+    yield "\n"
 
 
 def _severity(finding: Finding) -> dict[str, Any]:

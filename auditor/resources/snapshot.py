@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from typing import Any, TypeVar
 
@@ -42,6 +42,7 @@ class Provenance(Struct, frozen=True):
     """What the source could not prove, and takes as given."""
 
 
+@lru_cache(maxsize=2**10)  # neighbours repeat the same references, and can share them
 def _ref(_: type, value: Any) -> Ref:
     return Ref(relative(value))
 

@@ -41,7 +41,7 @@ def vertex_service(location: str) -> str:
 
 
 class Location(Shape, frozen=True):
-    location_id: str
+    location_id: Ref
 
 
 class Automation(Shape, frozen=True):

@@ -19,7 +19,7 @@ from auditor.sources.transport import Transport
 if TYPE_CHECKING:
     from auditor.sources.credentials import Login
 
-CALLS_PER_API = 128
+CALLS_PER_API = 160
 TRIES = 5
 LONGEST_BACKOFF = 15
 

@@ -19,7 +19,7 @@ from auditor.sources.source import Source
 from auditor.sources.wanted import wanted
 
 T = TypeVar("T")
-READING_PER_THINKING = 3
+READING_PER_THINKING = 10
 
 
 def gather(

@@ -16,7 +16,7 @@ from auditor.resources.snapshot import Provenance, Reply, Snapshot
 from auditor.sources import reader
 from auditor.sources.api import CALLS_PER_API, Api
 
-THREADS = 256
+THREADS = 320
 MOST_THREADS = 1024
 STALL = 1.0
 """Seconds without any reply, after which the reads under way count as stuck."""

@@ -1,5 +1,6 @@
 """A Snapshot as a file."""
 
+from sys import intern
 from typing import Any
 
 import msgspec
@@ -47,9 +48,10 @@ def load_snapshot(location: str, files: Files) -> Snapshot:
     saved = parse_versioned(location, files.read(location, MAX_MEGABYTES), SavedSnapshot, expected, SCHEMA_VERSION)
     snapshot = Snapshot(saved.scope, saved.provenance)
     snapshot.origins = saved.origins
-    snapshot.replies.update(saved.replies)
+    for kind, replies in saved.replies.items():  # copies, so that the file's text can be let go
+        snapshot.replies[kind].update((intern(scope), raw.copy()) for scope, raw in replies.items())
     for kind, scopes in saved.empty.items():
-        snapshot.replies[kind].update(dict.fromkeys(scopes, NOTHING))
+        snapshot.replies[kind].update(dict.fromkeys(map(intern, scopes), NOTHING))
     for gap in saved.gaps:
         snapshot.gaps[gap.kind][gap.scope] = gap
     return snapshot

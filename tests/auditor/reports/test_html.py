@@ -5,9 +5,9 @@ import pytest
 from auditor.reports import html
 from provision.sandbox import errors
 from provision.sandbox.estates import demo
-from scripts.time_reports import multiplied
 from tests.auditor.reports.browser import CHROMIUM, chromium
 from tests.auditor.reports.consumers import Page
+from tests.support.large_report import multiplied
 
 PAGE = Path("report.html")
 MARKUP = "</script><img src=x onerror=alert(1)><!--<script>"

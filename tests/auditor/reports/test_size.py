@@ -5,7 +5,7 @@ from auditor.policy import Waiver
 from auditor.reports import markdown, prometheus
 from provision.sandbox import errors
 from provision.sandbox.estates import demo
-from scripts.time_reports import multiplied
+from tests.support.large_report import multiplied
 
 LONGEST_COMMENT = 65_536
 

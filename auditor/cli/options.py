@@ -18,7 +18,7 @@ SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 
 def option(flag: str, metavar: str | None, help: str, **settings: Any) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help, **settings)
+    return typer.Option(flag, metavar=metavar, help=help, show_envvar=False, **settings)
 
 
 def checked(flag: str, parse: Callable[[str], str], values: Iterable[str] | None) -> tuple[str, ...]:

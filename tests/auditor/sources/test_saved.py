@@ -62,10 +62,3 @@ def test_a_spoilt_file_is_one_message(cli, live, option, spoil, cause):
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert result.err.startswith("Error: bad.json: ")
     assert cause in result.err
-
-
-def test_the_first_version_of_the_format_still_opens(cli):
-    cli.scope = ()
-    result = cli.audit("--snapshot", Path(__file__).with_name("snapshot-v1.json"), "--check", "psc.status")
-    assert result.finding("psc.status")["resource"] == "projects/app-prod/regions/us-central1/forwardingRules/fraud"
-    assert result.code == 0

@@ -29,6 +29,7 @@ $(PEER)/bin/c7n-org:
 	$(PEER)/bin/pip install -q --disable-pip-version-check c7n==0.9.53 c7n-gcp==0.4.52 c7n-org==0.6.52
 
 $(VENV)/.product: pyproject.toml constraints.txt
+	@echo "Installing privatepath into $(VENV). This is done once, and can take a minute."
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e .
 	touch $@

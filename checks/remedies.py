@@ -1,24 +1,22 @@
 """Commands that several checks recommend."""
 
+from msgspec import structs
+
 from auditor.network.services import UNPLACED
 from auditor.plugin import Estate, Service, command
 from auditor.policy import Policy
-from auditor.resources.names import leaf, project_of, short
+from auditor.resources.names import leaf, project_of
 
 
 def provision(estate: Estate, network: str = "") -> str:
     """The `provision` command for the audited scope; with `network`, one that may repair its DNS."""
     scope = estate.snapshot.scope
-    collection, _, number = scope.container.partition("/")
-    words = [f"--{collection.removesuffix('s')}", number] if number else []
-    words += ["--endpoint", scope.endpoint] if scope.endpoint else []
-    words += [word for project in scope.projects for word in ("--project", project)]
-    if network and collection != "organizations":
-        searched = scope.dns_projects or (() if estate.policy.dns.projects else (project_of(network),))
-        words += [word for project in searched for word in ("--dns-project", project)]
-    words += ["--network", short(network)] if network else []
-    words += ["--policy", "SAME_POLICY"] if estate.policy != Policy() else []
-    return command("privatepath provision", *words)
+    if network:
+        scope = structs.replace(scope, networks=(network,))
+        if not (scope.container.startswith("organizations/") or scope.dns_projects or estate.policy.dns.projects):
+            scope = structs.replace(scope, dns_projects=(project_of(network),))
+    policy = ["--policy", "SAME_POLICY"] if estate.policy != Policy() else []
+    return command("privatepath provision", *scope.options(), *policy)
 
 
 def gcloud(action: str, resource: str, /, **flags: str | int | bool | None) -> str:

@@ -1,5 +1,6 @@
 """Lines for a terminal. Text is never parsed as markup, and control characters are spelt out."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from auditor.verdict import Status
 from auditor.wording import printable
 
 WIDEST = 100
+FLAG_OR_WORD = re.compile(r"--[\w-]+ [^-\s]\S*|\S+")
 STYLES = {Status.PASS: "green", Status.UNKNOWN: "yellow", Status.FAIL: "red"}
 MARKS = {Status.PASS: "✓", Status.UNKNOWN: "?", Status.FAIL: "✗"}
 
@@ -42,12 +44,13 @@ class Screen:
             self.command(command, indent + 2)
 
     def command(self, command: str, indent: int) -> None:
-        """A command, continued over lines with backslashes where it holds nothing quoted."""
-        words = [command] if "'" in command else command.split(" ")
-        rows = [" " * indent + words[0]]
-        for word in words[1:]:
+        """A command, continued over lines with backslashes where it holds nothing quoted. No flag leaves its value."""
+        first, *words = [command] if "'" in command or not command.strip() else FLAG_OR_WORD.findall(command)
+        rows = [" " * indent + first]
+        for word in words:
             if len(rows[-1]) + len(word) + 3 > self.width:
-                rows[-1:] = [f"{rows[-1]} \\", " " * (indent + 2) + word]
+                rows[-1] += " \\"
+                rows.append(" " * (indent + 2) + word)
             else:
                 rows[-1] += f" {word}"
         for row in rows:

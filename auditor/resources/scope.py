@@ -2,7 +2,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from auditor.resources.names import leaf
+from auditor.resources.names import leaf, short
 
 
 class Scope(Struct, frozen=True, omit_defaults=True):
@@ -25,10 +25,25 @@ class Scope(Struct, frozen=True, omit_defaults=True):
     def covers_region(self, region: str) -> bool:
         return not self.regions or region in self.regions
 
+    def options(self) -> list[str]:
+        """The words that ask for this scope on a command line."""
+        collection, _, number = self.container.partition("/")
+        values = {
+            collection.removesuffix("s"): (number,),
+            "project": self.projects,
+            "endpoint": (self.endpoint,),
+            "region": self.regions,
+            "exclude": self.exclude,
+            "dns-project": self.dns_projects,
+            "network": tuple(map(short, self.networks)),
+        }
+        words: list[str] = []
+        for flag, given in values.items():
+            for value in filter(None, given):
+                words += [f"--{flag}", value]
+        return words
+
     def __str__(self) -> str:
         projects = [f"projects/{project}" for project in self.projects]
-        return (
-            self.container
-            or self.endpoint
-            or ", ".join(projects or (f"service {leaf(each)}" for each in self.services))
-        )
+        services = [f"service {leaf(service)}" for service in self.services]
+        return self.container or self.endpoint or ", ".join(projects or services)

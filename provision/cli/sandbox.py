@@ -1,9 +1,6 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from auditor.cli.options import ConnectionOptions, option
-
-if TYPE_CHECKING:
-    from auditor.resources.scope import Scope
 
 
 def sandbox(
@@ -30,7 +27,7 @@ def sandbox(
 
     if snapshot:
         saved = load_snapshot(snapshot, Session(ConnectionOptions()).files)
-        served, words = rehearsal(saved), _words(saved.scope)
+        served, words = rehearsal(saved), saved.scope.options()
     else:
         policy = resources.files(__package__).joinpath("demo-policy.yaml")
         served, words = Rehearsal(Sandbox(estates.demo().cloud), []), ["--organization=1000", f"--policy={policy}"]
@@ -45,20 +42,6 @@ def sandbox(
         _announce(snapshot, served.assumed, api, words, state)
         while True:
             time.sleep(3600)
-
-
-def _words(scope: "Scope") -> list[str]:
-    collection, _, number = scope.container.partition("/")
-    options = {
-        collection.removesuffix("s"): [number],
-        "project": scope.projects,
-        "endpoint": [scope.endpoint],
-        "region": scope.regions,
-        "network": scope.networks,
-        "dns-project": scope.dns_projects,
-        "exclude": scope.exclude,
-    }
-    return [f"--{name}={value}" for name, values in options.items() for value in values if value]
 
 
 def _announce(snapshot: str | None, assumed: list[str], api: str, words: list[str], state: str) -> None:

@@ -66,3 +66,11 @@ def test_checks_are_listed_and_described(cli):
     assert "compute.routes.list" in described.out
     assert "psc.status" not in described.out
     assert cli.run("checks", "route.vpi").code == 2
+
+
+def test_the_repair_command_keeps_the_scope_and_each_flag_with_its_value(cli, estate, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "48")
+    estate.api_zone.remove()
+    result = cli.live("audit", "--region", "us-central1", "--exclude", "lab")
+    assert "provision --organization 1000 --region us-central1 --exclude lab --network net-host/prod" in result.says
+    assert "--organization 1000" in result.out and "--network net-host/prod" in result.out

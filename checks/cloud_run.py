@@ -178,8 +178,11 @@ def traffic_goes_through_the_vpc(service: Service) -> Verdict | None:
 def newest_revision_serves(service: Service) -> Verdict:
     """The revision that was judged, the newest, takes all the traffic. An older one's settings are unknown."""
     api = service.api
-    newest = api.spec.template.metadata.name or api.status.latest_created_revision_name
-    older = {each.revision_name for each in api.status.traffic or api.spec.traffic if each.percent} - {"", newest}
+    serving = [each for each in api.status.traffic or api.spec.traffic if each.percent]
+    # The latest revision that is ready may be older than the last one made, so it only stands in for that.
+    latest = next((each.revision_name for each in serving if each.latest_revision), "")
+    newest = api.spec.template.metadata.name or api.status.latest_created_revision_name or latest
+    older = {each.revision_name for each in serving} - {"", newest}
     if not older:
         return passed(f"{_who(service)} sends all requests to its newest revision.", service.name)
     message = f"{_who(service)} sends requests to {listing(older)}; only its newest revision was judged."

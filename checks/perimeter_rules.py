@@ -1,7 +1,8 @@
 """What passes through a perimeter: its bridges, ingress and egress rules, and access levels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from auditor.network.access import STRANGER, Caller, Truth
 from auditor.network.hosts import VERTEX
@@ -22,9 +23,19 @@ from auditor.resources.gaps import Unread
 from auditor.resources.names import leaf, short
 from auditor.resources.perimeter import Perimeter
 from auditor.verdict import blind
+from auditor.wording import listing
 
-Openings = Iterator[tuple[str, Callable[[], Truth]]]
-"""The ways through a perimeter, each with its name and a test of whether it is open."""
+
+class Opening(NamedTuple):
+    """A way through a perimeter."""
+
+    name: str
+    is_open: Callable[[], Truth]
+    identities: tuple[str, ...] = ()
+    """Whom it is for, where it names them."""
+
+
+SHUT = Opening("", lambda: Truth.NO)
 
 
 @check("perimeter.crossing", severity=Severity.HIGH, needs=[kinds.ACCESS_LEVELS])
@@ -56,7 +67,7 @@ def client_can_cross(crossing: Crossing, estate: Estate) -> Verdict | None:
     return Verdict(verdict.status, message, tuple(half.evidence[0] for half in told), verdict.remedy)
 
 
-def _half(direction: str, perimeter: Perimeter, openings: Openings) -> Verdict:
+def _half(direction: str, perimeter: Perimeter, openings: Iterable[Opening]) -> Verdict:
     name = leaf(perimeter.name)
     if VERTEX not in perimeter.status.restricted_services:
         return passed(f"{name} does not restrict Vertex AI", perimeter.name)
@@ -69,8 +80,10 @@ def _half(direction: str, perimeter: Perimeter, openings: Openings) -> Verdict:
         return failed(f"{name} has no {direction} rule for this client and Vertex AI", perimeter.name, remedy=remedy)
     if truth is Truth.MAYBE:
         remedy = "If it names identities, give the client's service_account in the policy. Otherwise review it."
-        return unknown(f"we cannot tell whether {opening} of {name} covers the call", perimeter.name, remedy=remedy)
-    return passed(f"{opening} of {name} covers the call", perimeter.name)
+        whom = f", which is for {listing(opening.identities)}," if opening.identities else ""
+        message = f"we cannot tell whether {opening.name} of {name}{whom} covers the call"
+        return unknown(message, perimeter.name, remedy=remedy)
+    return passed(f"{opening.name} of {name} covers the call", perimeter.name)
 
 
 @check("perimeter.exposure", severity=Severity.HIGH, needs=[kinds.ACCESS_LEVELS])
@@ -83,8 +96,8 @@ def perimeter_is_not_open(boundary: Boundary, estate: Estate) -> Verdict | None:
     perimeter = boundary.perimeter
     if VERTEX not in perimeter.status.restricted_services:
         return None
-    truth, opening = _widest(_ways_for_strangers(estate, boundary))
-    name = f"Perimeter {leaf(perimeter.name)}"
+    truth, widest = _widest(_ways_for_strangers(estate, boundary))
+    name, opening = f"Perimeter {leaf(perimeter.name)}", widest.name
     if truth is Truth.NO:
         return passed(f"{name} opens Vertex AI neither to anyone nor to anywhere.", perimeter.name)
     whom = "any project outside" if opening.startswith("egress") else "anyone"
@@ -95,30 +108,32 @@ def perimeter_is_not_open(boundary: Boundary, estate: Estate) -> Verdict | None:
     return failed(f"{name} opens Vertex AI to {whom} through {opening}.", perimeter.name, opening, remedy=remedy)
 
 
-def _ways_for_strangers(estate: Estate, boundary: Boundary) -> Openings:
+def _ways_for_strangers(estate: Estate, boundary: Boundary) -> Iterator[Opening]:
     yield from _ways_in(estate, boundary.perimeter, STRANGER, boundary.around)
     for number, rule in enumerate(boundary.perimeter.status.egress_policies, 1):
-        yield f"egress rule {rule.title or number}", partial(estate.access.lets_anyone_anywhere, rule)
+        yield Opening(f"egress rule {rule.title or number}", partial(estate.access.lets_anyone_anywhere, rule))
 
 
-def _ways_in(estate: Estate, perimeter: Perimeter, caller: Caller, targets: frozenset[str]) -> Openings:
+def _ways_in(estate: Estate, perimeter: Perimeter, caller: Caller, targets: frozenset[str]) -> Iterator[Opening]:
     for number, rule in enumerate(perimeter.status.ingress_policies, 1):
-        yield f"ingress rule {rule.title or number}", partial(estate.access.lets_in, rule, caller, targets)
+        lets_in = partial(estate.access.lets_in, rule, caller, targets)
+        yield Opening(f"ingress rule {rule.title or number}", lets_in, rule.ingress_from.identities)
     for level in perimeter.status.access_levels:
-        yield f"access level {leaf(level)}", partial(estate.access.admits, level, caller)
+        yield Opening(f"access level {leaf(level)}", partial(estate.access.admits, level, caller))
 
 
-def _ways_out(estate: Estate, perimeter: Perimeter, caller: Caller, targets: frozenset[str]) -> Openings:
+def _ways_out(estate: Estate, perimeter: Perimeter, caller: Caller, targets: frozenset[str]) -> Iterator[Opening]:
     for number, rule in enumerate(perimeter.status.egress_policies, 1):
-        yield f"egress rule {rule.title or number}", partial(estate.access.lets_out, rule, caller, targets)
+        lets_out = partial(estate.access.lets_out, rule, caller, targets)
+        yield Opening(f"egress rule {rule.title or number}", lets_out, rule.egress_from.identities)
 
 
-def _widest(openings: Openings) -> tuple[Truth, str]:
+def _widest(openings: Iterable[Opening]) -> tuple[Truth, Opening]:
     """One that is surely open settles it. Short of that, one that could not be read raises Unread."""
-    widest, unread = (Truth.NO, ""), None
-    for name, test in openings:
+    widest, unread = (Truth.NO, SHUT), None
+    for opening in openings:
         try:
-            widest = max(widest, (test(), name), key=lambda each: each[0])
+            widest = max(widest, (opening.is_open(), opening), key=lambda each: each[0])
         except Unread as error:
             unread = error
         if widest[0] is Truth.YES:

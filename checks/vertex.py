@@ -1,8 +1,21 @@
 """The endpoints themselves."""
 
-from auditor.plugin import Endpoint, Estate, Exposure, ListedEndpoint, Severity, Verdict, check, command, failed, passed
+from auditor.plugin import (
+    Endpoint,
+    Estate,
+    Exposure,
+    ListedEndpoint,
+    Severity,
+    Verdict,
+    check,
+    command,
+    failed,
+    passed,
+    unknown,
+)
 from auditor.policy import matches
 from auditor.resources.names import leaf, project_of, short
+from auditor.wording import listing
 
 
 @check("vertex.private", severity=Severity.HIGH)
@@ -40,6 +53,8 @@ def peering_carries_the_call(subject: Endpoint | ListedEndpoint, estate: Estate)
     peerings = [each for each in estate.networks.get(network).peerings if each.is_service_networking]
     if any(peering.state == "ACTIVE" for peering in peerings):
         return passed(f"{name} has an active private services access peering.", network)
+    if states := {peering.state or "not reported" for peering in peerings} - {"INACTIVE"}:
+        return unknown(f"{name} has a private services access peering whose state is {listing(states)}.", network)
     connect = command(
         "gcloud services vpc-peerings connect", project=project_of(network), network=leaf(network), ranges="RANGE"
     )

@@ -12,6 +12,7 @@ from auditor.network.resolver import SEARCHED
 from auditor.resources import kinds
 from auditor.resources.gaps import Gap, Reason
 from auditor.resources.names import project_of, region_of
+from auditor.resources.vertex import REGIONS
 from auditor.wording import command
 
 ZONE_SEARCH = {kind.name for kind in SEARCHED}
@@ -84,6 +85,8 @@ def _always_matters(estate: Estate, gap: Gap) -> bool:
         return not is_dead_link and gap.scope not in estate.endpoints.by_name
     if gap.kind == kinds.METRIC.name:
         return False
+    if gap.reason is Reason.PARTIAL and gap.regions:
+        return any(each not in REGIONS or estate.snapshot.scope.covers_region(each) for each in gap.regions)
     if gap.kind in ZONE_SEARCH:
         return not estate.snapshot.scope.excludes(project_of(gap.scope))
     return not _is_refused_location(estate, gap)

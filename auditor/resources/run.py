@@ -83,6 +83,7 @@ class Template(Shape, frozen=True):
 class Traffic(Shape, frozen=True):
     percent: Count = 0
     revision_name: str = ""
+    latest_revision: bool = False
 
 
 class ServiceSpec(Shape, frozen=True):

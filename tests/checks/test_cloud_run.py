@@ -134,6 +134,13 @@ def test_traffic_on_an_older_revision_is_unknown(cli, service):
     assert cli.audit().open == {"run.revision": "unknown"}
 
 
+def test_traffic_on_the_latest_revision_passes_unless_a_newer_one_was_made(cli, service):
+    service["status"] = {"traffic": [{"revisionName": "ready", "latestRevision": True, "percent": 100}]}
+    assert cli.audit().status("run.revision") == "pass"
+    service["status"]["latestCreatedRevisionName"] = "starting"
+    assert cli.audit().status("run.revision") == "unknown"
+
+
 def test_private_ranges_only_fails_but_is_still_followed(cli, service):
     del service.revision_annotations[f"{RUN}vpc-access-egress"]
     result = cli.audit()

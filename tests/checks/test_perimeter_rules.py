@@ -49,6 +49,7 @@ def test_named_identities_are_unknown_until_the_client_has_one(cli, estate):
     cli.policy = {"run": {"services": [{"name": "gateway"}]}}
     findings = cli.audit().findings("perimeter.crossing")
     assert {"Cloud Run" in each["client"]: each["status"] for each in findings} == {True: "pass", False: "unknown"}
+    assert CALLER in next(each["message"] for each in findings if each["status"] == "unknown")
 
 
 def test_a_bridge_is_enough(cli, estate):

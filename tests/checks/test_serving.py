@@ -127,6 +127,12 @@ def test_a_peered_endpoint_needs_an_active_peering(cli, estate):
     assert cli.audit().status("vertex.peering") == "unknown"
 
 
+def test_a_peering_of_no_known_state_is_unknown(cli, estate):
+    estate.serving.endpoint("legacy", peered=estate.network)
+    del estate.network["peerings"][0]["state"]
+    assert cli.audit().open == {"vertex.peering": "unknown"}
+
+
 def test_a_client_must_be_in_the_peered_network(cli, estate):
     endpoint = estate.serving.endpoint("legacy", peered=estate.app.network("other"))
     cli.policy = {"clients": [{"network": "net-host/prod", "region": "us-central1", "endpoints": [endpoint.name]}]}

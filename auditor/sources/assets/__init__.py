@@ -21,6 +21,7 @@ def asset_source(locations: list[str], files: Files, scope: Scope) -> Source:
         for asset in reader.assets(location, files.read(location, MAX_MEGABYTES)):
             with _reading(location, asset):
                 export.add(location, asset)
+    export.settle_folders()
     projects = export.settle_projects()
     for location, asset in export.waiting:
         with _reading(location, asset):

@@ -65,6 +65,7 @@ class Export:
         self.waiting: list[tuple[str, Asset]] = []
         self._ids: dict[str, str] = {}
         self._projects: dict[str, Json] = {}
+        self._folder_states: dict[str, str] = {}
         self._holders: dict[tuple[Kind[Any], str, str], str] = {}
 
     def id(self, id_or_number: str) -> str:
@@ -94,15 +95,15 @@ class Export:
         name, parent = "/".join(asset.name.split("/")[-2:]), asset.data.get("parent", "")
         parent = f"{parent['type']}s/{parent['id']}" if isinstance(parent, dict) else parent
         state = asset.data.get("lifecycleState") or asset.data.get("state", "ACTIVE")
-        if parent or asset.asset_type == PROJECT:
-            self.inventory.parents[name] = parent or self.inventory.parents.get(name, "")
+        if parent or asset.ancestors == [name]:  # only its ancestors can show that a project has no parent
+            self.inventory.parents[name] = parent
         if asset.asset_type == PROJECT:
             self._ids[leaf(name)] = asset.data["projectId"]
             self._projects[asset.data["projectId"]] = {"state": state}
         else:
             self.containers.add(name)
         if asset.asset_type == FOLDER:
-            self.inventory.put(kinds.FOLDERS, parent, {"name": name, "parent": parent, "state": state})
+            self._folder_states[name] = state
 
     def _add_element(self, asset: Asset) -> None:
         policy = f"accessPolicies/{part(asset.element['name'], 'accessPolicies')}"
@@ -114,6 +115,13 @@ class Export:
         if not asset.access_policy:
             kind = kinds.PERIMETERS if asset.service_perimeter else kinds.ACCESS_LEVELS
             self.inventory.put(kind, policy, access_body(asset.element, is_perimeter=kind is kinds.PERIMETERS))
+
+    def settle_folders(self) -> None:
+        """List each folder under its parent, whether it was exported or is only some asset's ancestor."""
+        for name, parent in self.inventory.parents.items():
+            if name.startswith("folders/"):
+                state = self._folder_states.get(name, "ACTIVE")
+                self.inventory.put(kinds.FOLDERS, parent, {"name": name, "parent": parent, "state": state})
 
     def settle_projects(self) -> list[str]:
         """The IDs of the projects that have assets. One that is only ever named by number goes by that."""

@@ -203,3 +203,20 @@ def test_a_wrong_file_gets_its_cause_and_the_right_command(audit, text, cause):
     result = audit(text, perimeters=False)
     assert result.code == 2
     assert all(words in result.says for words in ("0.json", cause, "gcloud asset list"))
+
+
+def test_a_project_without_ancestors_is_not_taken_to_be_outside_every_perimeter(audit, estate):
+    records = without(resources(estate.cloud), "Organization", "Folder")
+    for record in records:
+        del record["ancestors"]
+        record["resource"]["data"] = {
+            key: value for key, value in record["resource"]["data"].items() if key != "parent"
+        }
+    assert audit(lines(records), perimeters=False).status("perimeter.membership") == "unknown"
+
+
+def test_ancestors_alone_place_projects_under_the_organization_asked_for(audit, estate):
+    records = without(resources(estate.cloud), "Organization", "Folder", "Project")
+    result = audit(lines(records), options=("--organization", "1000"))
+    assert (result.code, result.status("psc.status")) == (3, "pass")
+    assert {each["resource"] for each in result.findings("dns.restricted-vip", "pass")} == {estate.network.name}

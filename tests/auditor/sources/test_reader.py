@@ -54,6 +54,14 @@ def test_an_unreachable_region_is_named(cli, estate):
     }
 
 
+def test_an_unreachable_region_that_was_not_asked_for_counts_only_where_a_verdict_needs_it(cli, estate):
+    estate.cloud.unreachable.add("europe-west4")
+    estate.network["routingConfig"] = {"routingMode": "REGIONAL"}
+    assert (cli.audit().code, cli.audit("--region", "us-central1").code) == (3, 0)
+    estate.network["routingConfig"] = {"routingMode": "GLOBAL"}
+    assert cli.audit("--region", "us-central1").open == {"route.vip": "unknown"}
+
+
 @pytest.mark.parametrize(
     ("permission", "role"),
     [

@@ -18,6 +18,7 @@ from provision.steps import (
     ReserveAddress,
     Step,
     UnbindZone,
+    is_awaited,
 )
 
 INDENT = 4
@@ -33,15 +34,16 @@ def draw_plan(repairs: Sequence[Repair], refusals: Sequence[Refusal], screen: Sc
         screen.line(Styled(f"{repair.need.kind}  ", "bold cyan"), Styled(title(repair.need), "bold"))
         screen.prose(repair.why, INDENT)
         for sign, text in (line for step in repair.steps for line in _lines(step)):
-            lead = Styled(f"{sign} ".rjust(INDENT) + "  " * text.startswith(" "), STYLES[sign])
+            nesting = "  " if text.startswith(" ") else ""
+            lead = Styled(f"{sign} ".rjust(INDENT) + nesting, STYLES[sign])
             screen.prose(text.strip(), len(lead.text), STYLES[sign], [lead])
         for note in repair.notes:
             screen.prose(note, INDENT, "bold yellow", [Styled("! ".rjust(INDENT), "bold yellow")])
         screen.line()
-    draw_refusals(refusals, screen)
+    _draw_refusals(refusals, screen)
 
 
-def draw_refusals(refusals: Iterable[Refusal], screen: Screen) -> None:
+def _draw_refusals(refusals: Iterable[Refusal], screen: Screen) -> None:
     """Needs that are refused for one reason are told together."""
     alike: dict[tuple[bool, str, str], list[Need]] = {}
     for refusal in refusals:
@@ -54,21 +56,21 @@ def draw_refusals(refusals: Iterable[Refusal], screen: Screen) -> None:
         screen.line()
 
 
-def tally(repairs: Sequence[Repair], refusals: Sequence[Refusal], if_empty: str) -> str:
+def summary(repairs: Sequence[Repair], refusals: Sequence[Refusal], if_empty: str) -> str:
     refused = sum(not refusal.is_blind for refusal in refusals)
-    parts = [count(len(repairs), "repair"), *[f"{refused:,} refused"] * bool(refused)]
-    parts += ["some things could not be seen"] * (refused < len(refusals))
+    parts = [count(len(repairs), "repair")]
+    if refused:
+        parts.append(f"{refused:,} refused")
+    if refused < len(refusals):
+        parts.append("some things could not be seen")
     return f"Plan: {', '.join(parts)}." if repairs or refusals else if_empty
 
 
 def _lines(step: Step) -> Iterator[tuple[str, str]]:
     match step:
         case RecreateRule():
-            kept = [
-                "name",
-                f"IP {step.before['IPAddress']}",
-                *(f for f in (*KEPT_FIELDS, "labels") if step.before.get(f)),
-            ]
+            kept = ["name", f"IP {step.before['IPAddress']}"]
+            kept += [field for field in (*KEPT_FIELDS, "labels") if step.before.get(field)]
             yield "~", f"recreate {step.rule}"
             yield "-", f" target {short(relative(step.before['target']))}"
             yield "+", f" target {short(step.attachment)}"
@@ -76,7 +78,7 @@ def _lines(step: Step) -> Iterator[tuple[str, str]]:
         case ReserveAddress():
             yield "+", f"address {short(step.address)} in subnet {short(step.subnet)}"
         case CreateRule():
-            yield "+", f"rule {step.rule}{', with global access' * step.global_access}"
+            yield "+", f"rule {step.rule}, with global access" if step.global_access else f"rule {step.rule}"
             yield "+", f" target {short(step.attachment)}"
         case CreateZone():
             yield "+", f"private zone {short(step.zone)} for {step.domain}."
@@ -96,5 +98,5 @@ def _lines(step: Step) -> Iterator[tuple[str, str]]:
 
 def _records(sign: str, records: Iterable[Record]) -> Iterator[tuple[str, str]]:
     for record in records:
-        data = (f"(the IP of {leaf(each)})" if "/addresses/" in each else each for each in record.rrdatas)
+        data = (f"(the IP of {leaf(each)})" if is_awaited(each) else each for each in record.rrdatas)
         yield sign, f" {record.name} {record.ttl} {record.type} {' '.join(data)}"

@@ -8,6 +8,7 @@ from auditor.resources.shape import Labels
 from auditor.resources.vertex import VertexEndpoint
 from auditor.wording import listing
 from provision.plan import Refused
+from provision.steps import OUR_LABELS
 
 MANAGED_LABELS = ("goog-terraform-provisioned", "managed-by-cnrm")
 AUTOMATION_PREFIX = "sca-auto-"
@@ -49,6 +50,10 @@ def _place(rule: str) -> str:
 
 def holds_ip_of(address: Address, rule: ForwardingRule) -> bool:
     return address.address == rule.address and rule.name in address.users
+
+
+def is_ours(labels: Labels) -> bool:
+    return OUR_LABELS.items() <= labels.items()
 
 
 def is_managed(labels: Labels) -> bool:

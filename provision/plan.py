@@ -1,6 +1,6 @@
 """A plan: what will be repaired, what will not and why, and what was asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from msgspec import Struct, field
@@ -88,10 +88,3 @@ def refusing(need: Need, refusals: list[Refusal]) -> Iterator[None]:
         refusals.append(Refusal(need, refused.reason, refused.remedy))
     except Unread as unread:
         refusals.append(Refusal(need, unread.gap.message, unread.gap.remedy, is_blind=True))
-
-
-def exit_code(unapplied: Sequence[Repair], refusals: Sequence[Refusal]) -> int:
-    """4 for a refusal outranks 1 for changes not applied, which outranks 3 for not seeing enough."""
-    if not all(refusal.is_blind for refusal in refusals):
-        return 4
-    return 1 if unapplied else 3 if refusals else 0

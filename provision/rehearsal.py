@@ -14,6 +14,7 @@ from auditor.judging.registry import installed_checks
 from auditor.network.addresses import within
 from auditor.network.links import CLOSED
 from auditor.resources import kinds
+from auditor.resources.compute import ForwardingRule, Subnet
 from auditor.resources.gaps import Gap, Reason
 from auditor.resources.kind import Kind, Read
 from auditor.resources.names import COMPUTE_URL, home, leaf, project_of, region_of, relative
@@ -23,6 +24,7 @@ from auditor.sources.reader import path_of, service_of
 from provision.sandbox import Cloud, Sandbox, errors
 from provision.sandbox.messages import Request, Response
 
+BUILT_IN = [each for each in vars(kinds).values() if isinstance(each, Kind)]
 CHANGING = (kinds.FORWARDING_RULES, kinds.ADDRESSES, kinds.ZONES, kinds.RECORDS)
 CONSULTED = (
     kinds.NETWORKS,
@@ -68,12 +70,10 @@ def _assume_reservations(snapshot: Snapshot) -> list[str]:
     unknown: dict[str, set[str]] = defaultdict(lambda: {UNREAD_REGION})
     for project, rule in snapshot.all_seen(kinds.FORWARDING_RULES):
         if rule.psc_connection_status == CLOSED and not snapshot.attempted(kinds.ADDRESSES, project):
-            subnets = (
-                each for each in snapshot.seen(kinds.SUBNETS, home(rule.network or "")) if each.network == rule.network
-            )
-            if subnet := next((each for each in subnets if within(rule.address, [each.ip_cidr_range])), None):
+            subnets = [each for each in snapshot.seen(kinds.SUBNETS, home(rule.network or "")) if _holds(each, rule)]
+            if subnets:
                 link = COMPUTE_URL + rule.name.replace("/forwardingRules/", "/addresses/")
-                held = {"address": rule.address, "subnetwork": COMPUTE_URL + subnet.name}
+                held = {"address": rule.address, "subnetwork": COMPUTE_URL + subnets[0].name}
                 addresses[project].append({"selfLink": link, "users": [COMPUTE_URL + rule.name], **held})
             else:
                 unknown[project].add(rule.region)
@@ -83,14 +83,15 @@ def _assume_reservations(snapshot: Snapshot) -> list[str]:
     return [relative(item["users"][0]) for items in addresses.values() for item in items]
 
 
+def _holds(subnet: Subnet, rule: ForwardingRule) -> bool:
+    return subnet.network == rule.network and within(rule.address, [subnet.ip_cidr_range])
+
+
 class _Replay:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self.cloud = snapshot, Cloud()
         self._load()
-        table = [
-            *(each for each in vars(kinds).values() if isinstance(each, Kind)),
-            *needs_of(installed_checks().values()),
-        ]
+        table = [*BUILT_IN, *needs_of(installed_checks().values())]
         self._recorded: dict[object, Read[Any]] = {
             _key(_request_for(kind, scope)): (kind, scope)
             for kind in dict.fromkeys(table)
@@ -183,9 +184,8 @@ def _by_region(kind: Kind[Any], items: list[Json]) -> Json:
     places: Json = {}
     for item in items:
         region = region_of(str(item.get("selfLink")))
-        places.setdefault(f"regions/{region}" if region else "global", {leaf(kind.path): []})[leaf(kind.path)].append(
-            item
-        )
+        place = places.setdefault(f"regions/{region}" if region else "global", {})
+        place.setdefault(leaf(kind.path), []).append(item)
     return places
 
 

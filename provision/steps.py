@@ -119,8 +119,15 @@ def with_addresses(step: Step, reserved: Mapping[str, str]) -> Step:
 
 def awaited_addresses(step: Step) -> set[str]:
     """The addresses that the step's records name in place of an IP."""
-    records = step.additions if isinstance(step, ChangeRecords) else getattr(step, "records", ())
-    return {data for record in records for data in record.rrdatas if "/addresses/" in data}
+    match step:
+        case ChangeRecords(additions=records) | CreateZone(records=records) | BindZone(records=records):
+            return {data for record in records for data in record.rrdatas if is_awaited(data)}
+    return set()
+
+
+def is_awaited(data: str) -> bool:
+    """Whether a record's data is the resource name of an address, which stands for its IP."""
+    return "/addresses/" in data
 
 
 def resource_of(step: Step) -> str:

@@ -1,7 +1,6 @@
 """Applies repairs one at a time, and finishes those that a dead run left."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 from auditor.errors import UsageError
 from auditor.resources.gaps import Unread
@@ -11,11 +10,11 @@ from provision import steps
 from provision.applying import dns
 from provision.applying.cloud import ADDRESS, Cloud
 from provision.applying.job import Failed, Job
-from provision.plan import Refused, Repair
+from provision.plan import Refusal, Refused, Repair
 from provision.state.journal import Act, Entry, Journal, Result
 
 
-class Applied(NamedTuple):
+class Outcome(NamedTuple):
     """How one repair went."""
 
     repair: Repair
@@ -26,46 +25,60 @@ class Applied(NamedTuple):
     is_blind: bool = False
     ends_run: bool = False
 
+    @classmethod
+    def refused(cls, repair: Repair, refusal: Refusal) -> Self:
+        return cls(repair, Result.REFUSED, refusal.reason, refusal.remedy, is_blind=refusal.is_blind)
+
 
 class Applier:
     def __init__(self, api: Api, journal: Journal) -> None:
         self.cloud, self._journal = Cloud(api), journal
 
-    def apply(self, repair: Repair, plan_checksum: str = "") -> Applied:
+    def apply(self, repair: Repair, plan_checksum: str = "") -> Outcome:
         return self.resume(self._journal.begin(repair, plan_checksum))
 
-    def resume(self, entry: Entry) -> Applied:
+    def resume(self, entry: Entry) -> Outcome:
         try:
             return self._attempt(entry)
         except UsageError as error:  # nothing more may be sent, since it could not be journalled
             remedy = "Run it again once the state can be written. That finishes what this run began."
-            return Applied(entry.repair, Result.FAILED, f"{error}.", remedy, ends_run=True)
+            return Outcome(entry.repair, Result.FAILED, f"{error}.", remedy, ends_run=True)
 
-    def _attempt(self, entry: Entry) -> Applied:
+    def _attempt(self, entry: Entry) -> Outcome:
         self.cloud.start_clock()
         job = Job(self.cloud, self._journal, entry)
-        result, message, remedy, is_blind = Result.APPLIED, "", "", False
-        try:
-            for job.step, step in enumerate(entry.repair.steps):
-                _perform(job, step)
-        except Refused as refused:
-            result, message, remedy = Result.REFUSED, refused.reason, refused.remedy
-        except Unread as unread:
-            result, message, remedy, is_blind = Result.REFUSED, unread.gap.message, unread.gap.remedy, True
-        except (Failed, ApiError) as failure:
-            result, message = Result.FAILED, str(failure)
-        wrote = bool(entry.written())
-        if result is not Result.APPLIED and job.owes_rule and job.latest(Act.DELETE):
-            entry.message = message
-            self._journal.save(entry)
-            saved = self._journal.pending_location(entry)
-            state = "may be missing now" if job.latest(Act.CREATE) is None else "is not whole yet"
-            message = f"{message.removesuffix('.')}. The rule {state}; its IP and settings are kept."
-            remedy = f"{remedy} Run it again to finish. To give the rule up instead, remove {saved}"
-            return Applied(entry.repair, Result.FAILED, message, remedy.strip(), wrote)
-        result = Result.FAILED if wrote and result is Result.REFUSED else result
-        self._journal.finish(entry, result, message)
-        return Applied(entry.repair, result, message, remedy, wrote, is_blind and not wrote)
+        outcome = _carry_out(job)._replace(wrote=bool(entry.written()))
+        if outcome.result is not Result.APPLIED and job.owes_rule and job.latest(Act.DELETE):
+            return self._keep_pending(job, outcome)
+        if outcome.result is Result.REFUSED and outcome.wrote:
+            outcome = outcome._replace(result=Result.FAILED, is_blind=False)
+        self._journal.finish(entry, outcome.result, outcome.message)
+        return outcome
+
+    def _keep_pending(self, job: Job, setback: Outcome) -> Outcome:
+        """A rule that we may have deleted stays in the journal until a run makes it whole."""
+        job.entry.message = setback.message
+        self._journal.save(job.entry)
+        saved = self._journal.pending_location(job.entry)
+        state = "is not whole yet" if job.latest(Act.CREATE) else "may be missing now"
+        message = f"{setback.message.removesuffix('.')}. The rule {state}; its IP and settings are kept."
+        remedy = f"{setback.remedy} Run it again to finish. To give the rule up instead, remove {saved}"
+        return Outcome(setback.repair, Result.FAILED, message, remedy.strip(), setback.wrote)
+
+
+def _carry_out(job: Job) -> Outcome:
+    repair = job.entry.repair
+    try:
+        for number, step in enumerate(repair.steps):
+            job.step = number
+            _perform(job, step)
+    except Refused as refused:
+        return Outcome(repair, Result.REFUSED, refused.reason, refused.remedy)
+    except Unread as unread:
+        return Outcome(repair, Result.REFUSED, unread.gap.message, unread.gap.remedy, is_blind=True)
+    except (Failed, ApiError) as failure:
+        return Outcome(repair, Result.FAILED, str(failure))
+    return Outcome(repair, Result.APPLIED, " ".join(job.notes))
 
 
 def _perform(job: Job, step: steps.Step) -> None:
@@ -73,11 +86,28 @@ def _perform(job: Job, step: steps.Step) -> None:
         job.reserved[name] = job.cloud.get(ADDRESS, name).address
     step = steps.with_addresses(step, job.reserved)
     job.revise(step)
-    performer: Callable[[Job, Any], None]
-    if isinstance(step, steps.RecreateRule | steps.ReserveAddress | steps.CreateRule):
-        from provision.applying import rules  # loads Google's Compute client, which is slow
+    match step:
+        case steps.CreateZone():
+            dns.create_zone(job, step)
+        case steps.BindZone():
+            dns.bind_zone(job, step)
+        case steps.UnbindZone():
+            dns.unbind_zone(job, step)
+        case steps.ChangeRecords():
+            dns.change_records(job, step)
+        case steps.RemoveZone():
+            dns.remove_zone(job, step)
+        case _:
+            _perform_in_compute(job, step)
 
-        performer = rules.PERFORMERS[type(step)]
-    else:
-        performer = dns.PERFORMERS[type(step)]
-    performer(job, step)
+
+def _perform_in_compute(job: Job, step: steps.RecreateRule | steps.ReserveAddress | steps.CreateRule) -> None:
+    from provision.applying import rules  # loads Google's Compute client, which is slow
+
+    match step:
+        case steps.RecreateRule():
+            rules.recreate_rule(job, step)
+        case steps.ReserveAddress():
+            rules.reserve_address(job, step)
+        case steps.CreateRule():
+            rules.create_rule(job, step)

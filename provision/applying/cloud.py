@@ -10,6 +10,7 @@ import msgspec
 
 from auditor.network.endpoints import is_index, single_kind
 from auditor.resources import kinds
+from auditor.resources.apis import compute_kind
 from auditor.resources.compute import Address, ForwardingRule
 from auditor.resources.gaps import Gap, Reason, Unread
 from auditor.resources.kind import Kind, T
@@ -21,8 +22,8 @@ from auditor.sources.api import TRIES, Api, backoff
 from auditor.sources.api_errors import ApiError
 from provision.plan import Refused
 
-RULE = kinds.compute_kind("forwarding-rule", ForwardingRule, "{scope}", "forwardingRules.get")
-ADDRESS = kinds.compute_kind("address", Address, "{scope}", "addresses.get")
+RULE = compute_kind("forwarding-rule", ForwardingRule, "{scope}", "forwardingRules.get")
+ADDRESS = compute_kind("address", Address, "{scope}", "addresses.get")
 ZONE = replace(kinds.ZONES, name="dns-zone", path="/dns/v1/{scope}", permission="dns.managedZones.get", items="")
 NAMED_RECORDS = replace(
     kinds.RECORDS, path="/dns/v1/projects/{projects}/managedZones/{managedZones}/rrsets?name={names}"

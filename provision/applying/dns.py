@@ -1,7 +1,6 @@
 """Writes private zones and their records. Google's DNS client cannot create or bind a private zone: those use REST."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -9,8 +8,10 @@ from auditor.resources import kinds
 from auditor.resources.dns import RecordSet
 from auditor.resources.names import COMPUTE_URL, domain, home, leaf, project_of, relative, short
 from auditor.resources.snapshot import Json
-from provision.applying.cloud import NAMED_RECORDS, ZONE, Cloud, shaped
+from auditor.sources.api_errors import ApiError
+from provision.applying.cloud import NAMED_RECORDS, ZONE, Cloud, is_worth_retrying, shaped
 from provision.applying.job import Job
+from provision.guards import is_ours
 from provision.plan import Refused
 from provision.state.journal import Act
 from provision.steps import (
@@ -32,12 +33,17 @@ Bindings = dict[tuple[str, str], Json | None]
 NAMING_FIELDS = {"networks": "networkUrl", "gkeClusters": "gkeClusterName"}
 
 
+class _Receipt(msgspec.Struct, rename="camel"):
+    """A new zone, or the operation on one."""
+
+    id: str = ""
+    zone_context: Json = msgspec.field(default_factory=dict)
+
+
 def create_zone(job: Job, step: CreateZone) -> None:
     def exists() -> bool:
         whole = job.cloud.find(ZONE, step.zone)
-        if whole and (
-            domain(whole["dnsName"]) != step.domain or not OUR_LABELS.items() <= whole.get("labels", {}).items()
-        ):
+        if whole and not (domain(whole["dnsName"]) == step.domain and is_ours(whole.get("labels", {}))):
             raise Refused(f"Someone else has made a zone named {short(step.zone)} since the plan was made.")
         return whole is not None
 
@@ -48,7 +54,7 @@ def create_zone(job: Job, step: CreateZone) -> None:
         "description": DESCRIPTION,
         "labels": OUR_LABELS,
     }
-    job.converge(Act.CREATE, exists, lambda: _rest(job, "POST", f"{home(step.zone)}/managedZones", body)["id"])
+    job.converge(Act.CREATE, exists, lambda: _rest(job, "POST", f"{home(step.zone)}/managedZones", body).id)
     change_records(job, ChangeRecords(step.zone, (), step.records))
 
 
@@ -78,12 +84,19 @@ def change_records(job: Job, step: ChangeRecords) -> None:
 
 
 def remove_zone(job: Job, step: RemoveZone) -> None:
-    if (held := _removable(job.cloud, step)) is not None:
-        unbind_zone(job, step)
-        change_records(job, ChangeRecords(step.zone, tuple(held.values()), ()))
+    held = _removable(job.cloud, step)
+    if held is None:
+        return
+    unbind_zone(job, step)
+    change_records(job, ChangeRecords(step.zone, tuple(held.values()), ()))
+    try:
         job.converge(
-            Act.DELETE, lambda: not job.cloud.find(ZONE, step.zone), lambda: _rest(job, "DELETE", step.zone)["id"]
+            Act.DELETE, lambda: not job.cloud.find(ZONE, step.zone), lambda: _rest(job, "DELETE", step.zone).id
         )
+    except ApiError as error:
+        if is_worth_retrying(error):
+            raise
+        job.notes.append(f"Zone {short(step.zone)} answers nobody now, but could not be deleted: {error}")
 
 
 def is_left_to_undo(cloud: Cloud, step: Step, earlier: Sequence[Step]) -> bool:
@@ -145,12 +158,12 @@ def _rebind(job: Job, zone: str, changes: Bindings) -> None:
         wanted = [(field, binding) for (field, _), binding in (read | changes).items() if binding]
         config = {name: [binding for field, binding in wanted if field == name] for name in NAMING_FIELDS}
         operation = _rest(job, "PATCH", zone, {"privateVisibilityConfig": config})
-        if old := operation.get("zoneContext", {}).get("oldValue"):
+        if old := operation.zone_context.get("oldValue"):
             replaced = _bindings(old)
             overwritten.update(
                 (key, replaced.get(key)) for key in sorted(replaced.keys() ^ read.keys()) if key not in changes
             )
-        return str(operation["id"])
+        return operation.id
 
     job.converge(Act.BIND, is_done, send)
     if overwritten:
@@ -200,15 +213,6 @@ def _send_change(job: Job, step: ChangeRecords) -> str:
     return f"{step.zone}/changes/{change.name}"
 
 
-def _rest(job: Job, method: str, path: str, body: Json | None = None) -> Json:
+def _rest(job: Job, method: str, path: str, body: Json | None = None) -> _Receipt:
     reply = job.cloud.api.send("dns", f"/dns/v1/{path}", method, body)
-    return {"id": ""} | msgspec.json.decode(reply or b"{}", type=Json)
-
-
-PERFORMERS: dict[type, Callable[[Job, Any], None]] = {
-    CreateZone: create_zone,
-    BindZone: bind_zone,
-    UnbindZone: unbind_zone,
-    ChangeRecords: change_records,
-    RemoveZone: remove_zone,
-}
+    return msgspec.json.decode(reply or b"{}", type=_Receipt)

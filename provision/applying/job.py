@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Protocol
 
 from msgspec import structs
 
@@ -15,7 +15,6 @@ from provision.plan import RepairKind
 from provision.state.journal import Act, Entry, Fate, Journal, Write
 from provision.steps import Step
 
-T = TypeVar("T")
 OPERATION_POLLS = 1000
 
 
@@ -27,6 +26,14 @@ class OperationFailed(Failed):
     """Google took the request and says that it did not happen."""
 
 
+class Operation(Protocol):
+    def start(self, request_id: str) -> str:
+        """Sends the write, and returns its operation's name."""
+
+    def outcome(self, name: str) -> str | None:
+        """None while it runs; then why it failed, or an empty string."""
+
+
 class Job:
     def __init__(self, cloud: Cloud, journal: Journal, entry: Entry) -> None:
         self.cloud, self._journal, self.entry = cloud, journal, entry
@@ -36,6 +43,8 @@ class Job:
         """Cleared once a rule that we set out to delete is known to be whole, or no longer ours to restore."""
         self.reserved: dict[str, str] = {}
         """The IP of each address that the repair has reserved."""
+        self.notes: list[str] = []
+        """What the operator should know although the repair has worked."""
 
     def latest(self, act: Act) -> Write | None:
         """The current step's last write of this kind, unless it failed."""
@@ -55,17 +64,17 @@ class Job:
     def leaves(self, resource: str, whole: Json) -> None:
         self.entry.after[resource] = whole
 
-    def operate(self, act: Act, send: Callable[[str], Any], outcome: Callable[[str], str | None]) -> None:
-        """A Compute write. It is resent under the same request ID until Google says how it went."""
+    def operate(self, act: Act, is_done: Callable[[], bool], operation: Operation) -> None:
+        """A Compute write. It is resent under the same request ID; if Google never says how it went, a read does."""
         write = self._announce(act)
-        write.operation = self.cloud.persist(lambda: self._send(write, lambda: send(write.request_id))).name
-        for _ in self.cloud.tries(OPERATION_POLLS):
-            if error := outcome(write.operation):
-                write.fate, write.error = Fate.FAILED, error
-                raise OperationFailed(f"Operation {write.operation} failed: {error}")
-            if error is not None:
-                return self.saw(act)
-        raise Failed(f"Operation {write.operation} did not finish within --deadline.")
+        try:
+            write.operation = self.cloud.persist(lambda: self._send(write, lambda: operation.start(write.request_id)))
+            self._await(write, operation)
+        except ApiError:
+            looks = self.cloud.tries(PATIENCE if write.operation else TRIES)
+            if write.fate is Fate.FAILED or not any(is_done() for _ in looks):
+                raise
+        self.saw(act)
 
     def converge(self, act: Act, is_done: Callable[[], bool], send: Callable[[], str]) -> None:
         """A Cloud DNS write, which has no request ID: after any doubt it is read again, and resent only if absent.
@@ -88,7 +97,17 @@ class Job:
                     return self.saw(act)
         raise error or Failed("Cloud DNS took the change, but it has not taken effect yet.")
 
-    def _send(self, write: Write, send: Callable[[], T]) -> T:
+    def _await(self, write: Write, operation: Operation) -> None:
+        for _ in self.cloud.tries(OPERATION_POLLS):
+            error = operation.outcome(write.operation)
+            if error:
+                write.fate, write.error = Fate.FAILED, error
+                raise OperationFailed(f"Operation {write.operation} failed: {error}")
+            if error is not None:
+                return
+        raise Failed(f"Operation {write.operation} did not finish within --deadline.")
+
+    def _send(self, write: Write, send: Callable[[], str]) -> str:
         """One try. A refusal shows that the write did not happen only if no earlier try can have got through."""
         self._journal.store.require_lock()
         is_first = write.request_id not in self._in_doubt

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
-from typing import Any
 
 from msgspec import structs
 
@@ -15,7 +14,7 @@ from auditor.resources.names import COMPUTE_URL, home, short
 from auditor.resources.snapshot import Json
 from auditor.sources.api_errors import ApiError
 from provision import guards
-from provision.access import TO_USE_SUBNET, permissions_for
+from provision.access import Access, To, access_for
 from provision.applying import compute
 from provision.applying.cloud import ADDRESS, RULE, shaped
 from provision.applying.job import Failed, Job, OperationFailed
@@ -26,6 +25,7 @@ from provision.steps import DESCRIPTION, KEPT_FIELDS, CreateRule, RecreateRule, 
 OPERATION_TRIES = 3
 ACCEPTANCE_POLLS = 8
 LONGEST_OPERATION = timedelta(minutes=10)
+VANISHED = "The new rule has been deleted by someone else."
 
 
 def recreate_rule(job: Job, step: RecreateRule) -> None:
@@ -36,29 +36,30 @@ def recreate_rule(job: Job, step: RecreateRule) -> None:
             delete.fate = Fate.FAILED  # it never arrived
         step, current = _delete(job, step), None
     elif not delete or (current and not _is_successor(job, step, current)):
-        job.owes_rule = False
-        raise Refused(
-            f"Someone else has {'replaced' if current else 'deleted'} the rule since it was read.",
-            "Check theirs against the old rule, which is in the journal." if delete else "",
-        )
+        _leave_to_others(job, step, current)
+        return
+    elif not current:
+        _require_ip_kept(job, step)
     job.saw(Act.DELETE)
     if not current:
         _insert(job, step, {field: step.before[field] for field in KEPT_FIELDS if field in step.before})
     job.saw(Act.CREATE)
     rule = _restore_labels(job, step)
-    if current and rule.get("pscConnectionStatus") == CLOSED:  # a dead run made it, and it has closed since
-        return recreate_rule(job, structs.replace(step, before=rule))
-    job.owes_rule = False
-    return _await_acceptance(job, step.rule)
+    if current and _status(rule) == CLOSED:  # a dead run made it, and it has closed since
+        recreate_rule(job, structs.replace(step, before=rule))
+    else:
+        job.owes_rule = False
+        _await_acceptance(job, step.rule)
 
 
 def reserve_address(job: Job, step: ReserveAddress) -> None:
-    body = {"addressType": "INTERNAL", "subnetwork": COMPUTE_URL + step.subnet, "description": DESCRIPTION}
-    if not job.cloud.find(ADDRESS, step.address):
-        require_permissions(job, (need for each in job.entry.repair.steps for need in permissions_for(each)))
-        _retrying(
-            job, lambda: _operate(job, Act.CREATE, step.address, compute.insert_address(job.cloud, step.address, body))
-        )
+    def exists() -> bool:
+        return job.cloud.find(ADDRESS, step.address) is not None
+
+    if not exists():
+        _require_permissions(job, (need for each in job.entry.repair.steps for need in access_for(each)))
+        body = {"addressType": "INTERNAL", "subnetwork": COMPUTE_URL + step.subnet, "description": DESCRIPTION}
+        _retrying(job, lambda: job.operate(Act.CREATE, exists, compute.insert_address(job.cloud, step.address, body)))
     address = job.cloud.get(ADDRESS, step.address)
     if address.subnetwork != step.subnet:
         raise Refused(f"Address {short(step.address)} exists already, in another subnet.")
@@ -76,10 +77,10 @@ def create_rule(job: Job, step: CreateRule) -> None:
     _await_acceptance(job, step.rule)
 
 
-def require_permissions(job: Job, needs: Iterable[tuple[str, list[str]]]) -> None:
+def _require_permissions(job: Job, needs: Iterable[Access]) -> None:
     by_resource: dict[str, set[str]] = defaultdict(set)
-    for resource, permissions in needs:
-        by_resource[resource].update(permissions)
+    for resource, actions in needs:
+        by_resource[resource].update(permission for action in actions for permission in action.value)
     for resource, needed in by_resource.items():
         if lacking := job.cloud.lacking(resource, sorted(needed)):
             remedy = "`privatepath permissions --role repair` prints a role that has them."
@@ -89,10 +90,13 @@ def require_permissions(job: Job, needs: Iterable[tuple[str, list[str]]]) -> Non
 def _delete(job: Job, step: RecreateRule) -> RecreateRule:
     """Only what can be made again is deleted. A delete has no precondition, so the rule itself is read last."""
 
+    def is_gone() -> bool:
+        return job.cloud.find(RULE, step.rule) is None
+
     def delete() -> None:
         nonlocal step
         attachment, address = _fresh_attachment(job, step), job.cloud.get(ADDRESS, step.address)
-        require_permissions(job, [*permissions_for(step), (address.subnetwork or home(step.rule), TO_USE_SUBNET)])
+        _require_permissions(job, [*access_for(step), (address.subnetwork or home(step.rule), [To.USE_SUBNET])])
         whole = job.cloud.find(RULE, step.rule)
         if not whole and job.latest(Act.DELETE):
             return  # a dead run's delete has just come through
@@ -103,12 +107,11 @@ def _delete(job: Job, step: RecreateRule) -> RecreateRule:
             raise Refused(f"The rule is {rule.psc_connection_status} now, not CLOSED.")
         if not guards.holds_ip_of(address, rule):
             raise Refused(f"Address {short(step.address)} no longer holds the rule's IP.")
-        guards.require_unmanaged(
-            step.rule, rule.labels, include_managed=guards.is_managed(step.before.get("labels", {}))
-        )
+        was_managed = guards.is_managed(step.before.get("labels", {}))
+        guards.require_unmanaged(step.rule, rule.labels, include_managed=was_managed)
         step = structs.replace(step, before=whole, attachment=attachment)
         job.revise(step)
-        _operate(job, Act.DELETE, step.rule, compute.delete_rule(job.cloud, step.rule))
+        job.operate(Act.DELETE, is_gone, compute.delete_rule(job.cloud, step.rule))
 
     _retrying(job, delete)
     return step
@@ -118,14 +121,42 @@ def _is_successor(job: Job, step: RecreateRule, current: Json) -> bool:
     return job.latest(Act.CREATE) is not None and current.get("IPAddress") == step.before["IPAddress"]
 
 
+def _leave_to_others(job: Job, step: RecreateRule, theirs: Json | None) -> None:
+    """Someone else's rule is never touched. If it fills the gap that our delete left, nothing more is needed."""
+    job.owes_rule = False
+    news = f"Someone else has {'replaced' if theirs else 'deleted'} the rule since it was read."
+    if not job.latest(Act.DELETE):
+        raise Refused(news)
+    advice = "Check theirs against the old rule, which is in the journal."
+    if not theirs or theirs.get("IPAddress") != step.before["IPAddress"] or _status(theirs) != ACCEPTED:
+        raise Refused(news, advice)
+    job.leaves(step.rule, theirs)
+    job.notes.append(f"{news} Theirs is {ACCEPTED} at the same IP, and is left as it is. {advice}")
+
+
+def _require_ip_kept(job: Job, step: RecreateRule) -> None:
+    """A dead run's delete may be long ago, and the address has been anyone's since."""
+    address, ip = job.cloud.get(ADDRESS, step.address), step.before["IPAddress"]
+    if address.address != ip:
+        raise Refused(f"Address {short(step.address)} no longer holds the rule's IP.", f"Reserve {ip} under that name.")
+    if others := [user for user in address.users if user != step.rule]:
+        job.owes_rule = False
+        raise Refused(f"Someone else has given {ip} to {short(others[0])}, so the rule stays deleted.")
+
+
 def _insert(job: Job, step: RecreateRule | CreateRule, fields: Json) -> None:
     """Labels are not allowed here, and the address must be given as a link."""
+
+    def exists() -> bool:
+        return job.cloud.find(RULE, step.rule) is not None
 
     def insert() -> None:
         attachment = _fresh_attachment(job, step)
         job.revise(structs.replace(step, attachment=attachment))
         links = {"IPAddress": COMPUTE_URL + step.address, "target": COMPUTE_URL + attachment}
-        _operate(job, Act.CREATE, step.rule, compute.insert_rule(job.cloud, step.rule, fields | links))
+        job.operate(Act.CREATE, exists, compute.insert_rule(job.cloud, step.rule, fields | links))
+        if not exists():  # a dead run's request ID only brought back its old operation
+            raise OperationFailed(VANISHED)
 
     _retrying(job, insert)
 
@@ -133,12 +164,15 @@ def _insert(job: Job, step: RecreateRule | CreateRule, fields: Json) -> None:
 def _restore_labels(job: Job, step: RecreateRule) -> Json:
     """Returns the rule as it is afterwards."""
 
+    def is_labelled() -> bool:
+        return set(step.before["labels"]) <= set(_new_rule(job, step.rule).get("labels", {}))
+
     def label() -> None:
         rule = _new_rule(job, step.rule)
         labels = step.before["labels"] | rule.get("labels", {})
         if labels != rule.get("labels", {}):
-            send = compute.label_rule(job.cloud, step.rule, labels, rule.get("labelFingerprint"))
-            _operate(job, Act.LABEL, step.rule, send)
+            call = compute.label_rule(job.cloud, step.rule, labels, rule.get("labelFingerprint"))
+            job.operate(Act.LABEL, is_labelled, call)
 
     if step.before.get("labels"):
         _retrying(job, label)
@@ -149,14 +183,18 @@ def _restore_labels(job: Job, step: RecreateRule) -> Json:
 def _new_rule(job: Job, name: str) -> Json:
     rule = job.cloud.find(RULE, name)
     if not rule:
-        raise Failed("The new rule has been deleted by someone else.")
+        raise Failed(VANISHED)
     job.leaves(name, rule)
     return rule
 
 
+def _status(rule: Json) -> str:
+    return str(rule.get("pscConnectionStatus", "PENDING"))
+
+
 def _await_acceptance(job: Job, name: str) -> None:
     for _ in job.cloud.tries(ACCEPTANCE_POLLS):
-        status = _new_rule(job, name).get("pscConnectionStatus", "PENDING")
+        status = _status(_new_rule(job, name))
         if status != "PENDING":
             break
     if status != ACCEPTED:
@@ -182,14 +220,3 @@ def _retrying(job: Job, write: Callable[[], None]) -> None:
                 raise
             failure = error
     raise failure
-
-
-def _operate(job: Job, act: Act, resource: str, send: compute.Send) -> None:
-    job.operate(act, send, lambda operation: compute.outcome(job.cloud, resource, operation))
-
-
-PERFORMERS: dict[type, Callable[[Job, Any], None]] = {
-    RecreateRule: recreate_rule,
-    ReserveAddress: reserve_address,
-    CreateRule: create_rule,
-}

@@ -1,190 +1,150 @@
-"""The conversation between `provision` and its operator."""
+"""One run of `provision`: finish what was interrupted, plan, apply, and look again."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
-from importlib import import_module
-
-import typer
-from msgspec import structs
+from functools import partial
 
 from auditor.cli import log
 from auditor.cli.options import ConnectionOptions, ScopeOptions, duration
-from auditor.cli.output import emit, new_screen, show
+from auditor.cli.output import emit
 from auditor.cli.session import Session
-from auditor.reports.screen import Styled
+from auditor.errors import UsageError
+from auditor.network.estate import Estate
 from auditor.sources.saved import encode_snapshot
-from auditor.wording import count
-from provision import diff
-from provision.applying.applier import Applied
-from provision.cli.provision import PlanOptions, RunOptions
-from provision.cli.request import open_store, request_of, require_sense
-from provision.limits import UNATTENDED_MAX_CHANGES
-from provision.plan import Refusal, Repair
-from provision.plan_file import load_plan, save_plan
+from provision.applying.applier import Applier, Outcome
+from provision.cli import dialogue
+from provision.cli.provision import Language, PlanOptions, RunOptions
+from provision.cli.request import max_changes, open_store, request_of, require_sense
+from provision.cli.signals import stopping_gently
+from provision.emit import gcloud, terraform
+from provision.plan import Plan, Repair, Request
+from provision.plan_file import SavedPlan, load_plan, save_plan
+from provision.planning.planner import Planned
 from provision.planning.undo import reversal
-from provision.run import Run
-from provision.state.journal import FINISHED, Entry, Journal, Result, new_run
+from provision.running.run import Run
+from provision.running.survey import Survey
+from provision.running.undo import left_to_undo
+from provision.running.verification import Verification
+from provision.state.journal import Entry, Journal, new_run
+from provision.state.links import remember_links
 from provision.state.store import Holder, Locked
 
-DONE, FAILED = Styled("done        ", "bold green"), Styled("FAILED      ", "bold red")
-REFUSED, UNSEEN = Styled("refused     ", "bold red"), Styled("cannot see  ", "bold yellow")
-UNVERIFIED = Styled("unverified  ", "bold yellow")
+RENDERERS = {Language.TERRAFORM: terraform.render, Language.GCLOUD: gcloud.render}
 
 
-class Conductor:
-    def __init__(self, scope: ScopeOptions, wishes: PlanOptions, options: RunOptions, connection: ConnectionOptions):
-        require_sense(scope, wishes, options)
-        self._options, self._session = options, Session(connection)
-        session, self._saved, self._checksum = self._session, None, ""
-        if options.plan:
-            self._saved = load_plan(options.plan, session.files, options.approve)
-            self._checksum = self._saved.checksum
-        elif not options.undo:
-            self._request = request_of(session, scope, wishes)
-        for output in filter(None, (options.out, options.save_snapshot)):
-            session.files.require_writable(output)
+def conduct(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions, connection: ConnectionOptions) -> int:
+    """Returns the exit code."""
+    require_sense(scope, wishes, options)
+    session = Session(connection)
+    task: Request | SavedPlan | str
+    if options.plan:
+        task = load_plan(options.plan, session.files, options.approve)
+    else:
+        task = options.undo or request_of(session, scope, wishes)
+    for output in filter(None, (options.out, options.save_snapshot)):
+        session.files.require_writable(output)
+    try:
+        return _Conductor(session, options).perform(task)
+    except Locked as locked:
+        # Not `provision.finished`: an overlap pages no one, and a lock that never frees shows as silence.
+        log.event("provision.locked", f"{locked}. Nothing was done.", severity="WARNING", exit_code=3)
+        return 3
+
+
+class _Conductor:
+    def __init__(self, session: Session, options: RunOptions) -> None:
+        self._files, self._options = session.files, options
         cool_down = timedelta(seconds=duration("--cool-down", options.cool_down))
-        is_unattended = options.yes and not options.plan and not options.undo
-        limit = UNATTENDED_MAX_CHANGES if is_unattended and options.max_changes is None else options.max_changes
-        store, self._holder = open_store(session, options.state), Holder.me(new_run(), session.api.identity)
-        self._run = Run(session.api, session.live, store, Journal(store, self._holder), self._tell, cool_down, limit)
+        holder = Holder.me(new_run(), session.api.identity)
+        self._journal = journal = Journal(open_store(session, options.state), holder)
+        self._survey = Survey(session.live, journal, cool_down)
+        self._run = Run(Applier(session.api, journal), partial(dialogue.tell, holder.run), max_changes(options))
+        self._tally = self._run.tally
 
-    def conduct(self) -> int:
-        """Returns the exit code."""
-        try:
-            with self._run.store.lock(self._holder) if self._options.apply else nullcontext():
-                if self._options.apply:
-                    self._run.journal.tidy()
-                self._undo(self._options.undo) if self._options.undo else self._repair()
-        except Locked as locked:
-            # Not `provision.finished`: an overlap pages no one, and a lock that never frees shows as silence.
-            log.event("provision.locked", f"{locked}. Nothing was done.", severity="WARNING", exit_code=3)
-            return 3
-        return self._conclude()
+    def perform(self, task: Request | SavedPlan | str) -> int:
+        """A string names the run to undo."""
+        journal, options = self._journal, self._options
+        with journal.store.lock(journal.holder) if options.apply else nullcontext():
+            if options.apply:
+                journal.tidy()
+            if isinstance(task, str):
+                self._undo(task)
+            else:
+                self._repair(task)
+        dialogue.conclude(self._run, journal, options)
+        return self._tally.exit_code
 
-    def _repair(self) -> None:
-        run, options = self._run, self._options
-        unfinished = [_as_left(entry) for entry in run.unfinished()]
-        if unfinished and not options.emit:
-            self._present("An earlier run has not finished. This comes first:", unfinished, ())
-        if unfinished and self._may_apply(unfinished):
-            run.resume()
-        else:
-            run.tally.unapplied += unfinished
-        if run.is_stopped or (options.apply and run.tally.unapplied):
+    def _repair(self, task: Request | SavedPlan) -> None:
+        options, tally = self._options, self._tally
+        unfinished = self._journal.half_made_rules()
+        if unfinished:
+            self._resume(unfinished)
+        if self._run.is_stopped or (options.apply and tally.unapplied):
             return
-        planned = run.replan(self._saved) if self._saved else run.plan(self._request)
-        plan = planned.plan
-        run.tally.refusals += plan.refusals
+        planned = self._survey.replan(task) if isinstance(task, SavedPlan) else self._survey.plan(task)
+        plan, tally.has_planned = planned.plan, True
+        tally.refusals += plan.refusals
         if options.emit:
-            run.tally.unapplied += plan.repairs
-            emit(import_module(f"provision.emit.{options.emit}").render(plan))
+            tally.unapplied += plan.repairs
+            emit(RENDERERS[options.emit](plan))
             return
-        run.remember(planned.estate)
+        self._remember(planned.estate)
         if options.save_snapshot:
-            self._session.files.write(options.save_snapshot, encode_snapshot(planned.estate.snapshot), private=True)
-        closing = diff.tally(
-            plan.repairs, plan.refusals, "Nothing else to repair." if unfinished else "Nothing to repair."
-        )
-        self._present("", plan.repairs, plan.refusals, closing)
+            self._files.write(options.save_snapshot, encode_snapshot(planned.estate.snapshot), private=True)
+        if_empty = "Nothing else to repair." if unfinished else "Nothing to repair."
+        dialogue.present_plan(plan.repairs, plan.refusals, if_empty)
+        checksum = task.checksum if isinstance(task, SavedPlan) else ""
         if options.out:
-            self._checksum = save_plan(plan, options.out, self._session.files)
-        if self._checksum:
-            self._say(f"Checksum of {options.out or options.plan}:", self._checksum)
-        if plan.repairs and self._may_apply(plan.repairs):
-            # A question can wait for hours, and the proof holds only for the estate that was read.
-            run.apply(plan.repairs if options.yes else run.reconsider(plan), self._checksum)
-        else:
-            run.tally.unapplied += plan.repairs
-        if run.tally.applied and not (run.is_stopped and run.tally.unapplied):
-            run.verify(planned)
+            checksum = save_plan(plan, options.out, self._files)
+        if checksum:
+            dialogue.say(f"Checksum of {options.out or options.plan}:", checksum)
+        if self._may_apply(plan.repairs):
+            self._apply(plan.repairs if options.yes else self._reconsidered(plan), checksum)
+        if tally.applied and not (self._run.is_stopped and tally.unapplied):
+            self._verify(planned)
 
-    def _undo(self, name: str) -> None:
-        run = self._run
-        reversals, lasting = reversal(run.journal.of_run(name))
-        repairs = run.left_to_undo(reversals)
-        closing = diff.tally(repairs, run.tally.refusals, "Nothing to undo.")
-        self._present("", repairs, run.tally.refusals, *lasting, closing)
-        if repairs and self._may_apply(repairs):
-            run.apply(repairs)
-        else:
-            run.tally.unapplied += repairs
+    def _resume(self, unfinished: Sequence[Entry]) -> None:
+        if not self._options.emit:
+            dialogue.present_unfinished(unfinished)
+        if self._may_apply([entry.repair for entry in unfinished]):
+            with stopping_gently(self._run.stop):
+                self._run.resume(unfinished)
+
+    def _undo(self, run: str) -> None:
+        reversals, lasting = reversal(self._journal.of_run(run))
+        repairs, refusals = left_to_undo(self._run.applier.cloud, reversals)
+        self._tally.has_planned = True
+        self._tally.refusals += refusals
+        dialogue.present_plan(repairs, refusals, "Nothing to undo.", *lasting)
+        if self._may_apply(repairs):
+            self._apply(repairs)
 
     def _may_apply(self, repairs: Sequence[Repair]) -> bool:
-        options = self._options
+        """Those that may not be applied are tallied so."""
+        if repairs and self._options.apply and (self._options.yes or dialogue.confirms(len(repairs))):
+            return True
+        self._tally.unapplied += repairs
+        return False
+
+    def _reconsidered(self, plan: Plan) -> Sequence[Repair]:
+        """A question can wait for hours, and the proof holds only for the estate that was read."""
+        current, repairs = self._survey.reconsider(plan), {repair.need.key: repair for repair in plan.repairs}
+        for refusal in current.refusals:
+            self._run.note(Outcome.refused(repairs[refusal.need.key], refusal))
+        return current.repairs
+
+    def _apply(self, repairs: Sequence[Repair], checksum: str = "") -> None:
+        with stopping_gently(self._run.stop):
+            self._run.apply(repairs, checksum)
+
+    def _verify(self, planned: Planned) -> None:
+        estate, findings = self._survey.judge_again(planned)
+        self._remember(estate)
+        self._run.verify(Verification(planned.findings, estate, findings))
+
+    def _remember(self, estate: Estate) -> None:
         try:
-            return options.apply and (options.yes or typer.confirm(f"Apply {count(len(repairs), 'repair')}?", err=True))
-        except typer.Abort:  # Ctrl-C or Ctrl-D
-            typer.echo(err=True)
-            return False
-
-    def _present(self, heading: str, repairs: Sequence[Repair], refusals: Sequence[Refusal], *closing: str) -> None:
-        screen = new_screen()
-        screen.prose(heading, style="bold")
-        diff.draw_plan(repairs, refusals, screen)
-        for sentence in closing:
-            screen.prose(sentence, style="bold")
-        show(screen)
-
-    def _tell(self, outcome: Applied) -> None:
-        need, screen = outcome.repair.need, new_screen()
-        mark = _mark(outcome)
-        screen.prose(f"{need.kind}  {diff.title(need)}", len(mark.text), lead=[mark])
-        screen.prose(outcome.message, diff.INDENT)
-        screen.remedy(outcome.remedy, diff.INDENT)
-        show(screen)
-        message = f"{diff.title(need)}: {outcome.result}. {outcome.message}".strip()
-        fields = {"run": self._holder.run, "kind": need.kind, "resource": need.subject, "result": outcome.result}
-        log.event("repair.finished", message, quiet=True, **fields)
-
-    def _say(self, sentence: str, *commands: str) -> None:
-        screen = new_screen()
-        screen.prose(sentence)
-        for each in commands:
-            screen.command(each, 2)
-        show(screen)
-
-    def _conclude(self) -> int:
-        tally, options = self._run.tally, self._options
-        counts = {"applied": len(tally.applied), "refused": len(tally.refusals), "failed": len(tally.failed)}
-        summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
-        if tally.applied or tally.failed or self._run.changes:
-            self._say(f"Run {self._holder.run}: {summary}.")
-            self._say(f"Journal: {self._run.store.location}/{FINISHED}")
-        if tally.unapplied and not options.emit:
-            self._say(f"{count(len(tally.unapplied), 'repair')} not applied: {self._why_not()}")
-        elif not tally.has_planned:
-            self._say("The run stopped before it looked for more to repair. Run it again to go on.")
-        severity = "WARNING" if tally.exit_code else "INFO"
-        log.event(
-            "provision.finished",
-            summary,
-            severity=severity,
-            quiet=True,
-            run=self._holder.run,
-            exit_code=tally.exit_code,
-            unapplied=len(tally.unapplied),
-            **counts,
-        )
-        return tally.exit_code
-
-    def _why_not(self) -> str:
-        if not self._options.apply:
-            return "add --apply to make the changes."
-        if self._run.is_stopped:
-            return "the run stopped early. Run it again to go on."
-        if self._run.is_at_limit:
-            return f"--max-changes is {self._run.max_changes}. Run it again, or raise the limit."
-        return "not confirmed."
-
-
-def _as_left(entry: Entry) -> Repair:
-    why = f"Run {entry.run} began to recreate it, so it may be missing now. {entry.message}"
-    return structs.replace(entry.repair, why=why)
-
-
-def _mark(outcome: Applied) -> Styled:
-    if outcome.is_blind:
-        return UNVERIFIED if outcome.wrote else UNSEEN
-    return {Result.APPLIED: DONE, Result.FAILED: FAILED}.get(outcome.result, REFUSED)
+            remember_links(self._journal.store, estate)
+        except UsageError as error:
+            log.event("links.unsaved", f"Which endpoint each rule serves was not saved. {error}", severity="WARNING")

@@ -7,7 +7,7 @@ from auditor.cli.checks import check_ids
 from auditor.cli.options import ConnectionOptions, Many, PolicyOption, ScopeOptions, option
 
 if TYPE_CHECKING:
-    from provision.roles import Shortfall
+    from provision.shortfall import Shortfall
 
 
 class RoleName(StrEnum):
@@ -37,7 +37,8 @@ def permissions(
     from auditor.judging.runner import judge
     from auditor.sources.gather import gather
     from provision.applying.cloud import Cloud
-    from provision.roles import audit_role, repair_role, shortfall
+    from provision.roles import audit_role, repair_role
+    from provision.shortfall import shortfall
 
     session = Session(connection)
     rules = session.policy(policy)

@@ -60,6 +60,6 @@ def provision(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions, con
     Exits 0 with nothing left to do, 1 with changes not applied, 2 on bad usage, 3 when it could not see enough,
     and 4 when a needed repair was refused or failed.
     """
-    from provision.cli.conductor import Conductor
+    from provision.cli.conductor import conduct
 
-    raise typer.Exit(Conductor(scope, wishes, options, connection).conduct())
+    raise typer.Exit(conduct(scope, wishes, options, connection))

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from dataclasses import astuple
 from pathlib import Path
 
 from msgspec import structs
@@ -16,9 +17,11 @@ from provision.cli.provision import PlanOptions, RunOptions
 from provision.plan import RepairKind, Request
 from provision.state.store import Store
 
+UNATTENDED_MAX_CHANGES = 15
+
 
 def require_sense(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions) -> None:
-    is_planning = scope.is_given or any(vars(wishes).values())
+    is_planning = scope.is_given or any(astuple(wishes))
     saves = options.out or options.save_snapshot
     if options.plan and is_planning:
         raise UsageError("A saved plan has its own scope and options: give --plan without them")
@@ -39,11 +42,7 @@ def require_sense(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions)
 
 def request_of(session: Session, scope: ScopeOptions, wishes: PlanOptions) -> Request:
     policy = session.policy(wishes.policy or "default")
-    pairs = [pair.partition("=") for pair in wishes.connect or ()]
-    links = {
-        checked("--connect", rule_name, [rule])[0]: checked("--connect", endpoint_name, [to])[0]
-        for rule, _, to in pairs
-    }
+    links = dict(map(_link, wishes.connect or ()))
     only = checked("--only", _kind, (word for words in wishes.only or () for word in words.split(",")))
     return Request(
         live_scope(scope),
@@ -53,6 +52,11 @@ def request_of(session: Session, scope: ScopeOptions, wishes: PlanOptions) -> Re
         wishes.include_managed,
         wishes.whole_api_zone,
     )
+
+
+def max_changes(options: RunOptions) -> int | None:
+    is_unattended = options.yes and not options.plan and not options.undo
+    return UNATTENDED_MAX_CHANGES if is_unattended and options.max_changes is None else options.max_changes
 
 
 def open_store(session: Session, location: str | None) -> Store:
@@ -67,6 +71,11 @@ def open_store(session: Session, location: str | None) -> Store:
     # What happens in a sandbox must never be resumed against the real thing.
     name = "privatepath-sandbox" if session.api.connection.is_anonymous else "privatepath"
     return FolderStore(location or str(Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", name)))
+
+
+def _link(pair: str) -> tuple[str, str]:
+    rule, _, endpoint = pair.partition("=")
+    return checked("--connect", rule_name, [rule])[0], checked("--connect", endpoint_name, [endpoint])[0]
 
 
 def _kind(word: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 
@@ -49,8 +49,9 @@ class Names:
 
     def of(self, hint: str, *thing: str) -> str:
         if thing not in self._given:
-            stem = re.sub(r"^(?![a-z])", "_", re.sub(r"[^a-z0-9]+", "_", hint.lower().replace("*", "any")).strip("_"))
-            names = (stem + f"_{number}" * (number > 1) for number in count(1))
+            words = re.sub(r"[^a-z0-9]+", "_", hint.lower().replace("*", "any")).strip("_")
+            stem = words if words[:1].isalpha() else f"_{words}"
+            names = chain([stem], (f"{stem}_{number}" for number in count(2)))
             self._given[thing] = next(name for name in names if name not in self._taken)
             self._taken.add(self._given[thing])
         return self._given[thing]

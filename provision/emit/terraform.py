@@ -30,7 +30,8 @@ TWO_APPLIES = (
 
 def render(plan: Plan) -> str:
     blocks = list(_Module(Merged(plan)).blocks())
-    return "\n\n".join([preface(plan), *[comment(ABOUT)] * bool(blocks), *blocks]) + "\n"
+    body = [comment(ABOUT), *blocks] if blocks else []
+    return "\n\n".join([preface(plan), *body]) + "\n"
 
 
 class _Module:
@@ -49,9 +50,13 @@ class _Module:
         for address in sorted(merged.awaited - merged.addresses.keys()):
             yield _declared(f"data.{self._address_of(ADDRESS, address)}", **_place(address))
         for step in merged.rules.values():
-            yield from self._recreate(step) if isinstance(step, RecreateRule) else [self._create(step)]
+            if isinstance(step, RecreateRule):
+                yield from self._recreate(step)
+            else:
+                yield self._create(step)
         for zone in merged.zones.values():
-            yield from self._zone(zone) if zone.bindings else ()
+            if zone.bindings:
+                yield from self._zone(zone)
             yield from self._records(zone)
 
     def _address_of(self, resource_type: str, name: str, record: Record | None = None) -> Code:
@@ -137,7 +142,8 @@ class _Module:
             return
         unknown = [Code(each) for each in ("description", "labels", "cloud_logging_config")]
         keeping = block("lifecycle", prevent_destroy=True, ignore_changes=unknown)
-        after += [self._address_of(RECORD, zone.name, each) for each in zone.additions.values() if _is_atomic(zone)]
+        if _is_atomic(zone):
+            after += [self._address_of(RECORD, zone.name, each) for each in zone.additions.values()]
         yield block("import", to=name, id=zone.name)
         yield _declared(name, block("private_visibility_config", *visible), keeping, **common, depends_on=after)
 
@@ -179,9 +185,8 @@ class _Module:
 
     def _data(self, record: Record) -> list[str]:
         def ip_of(address: str) -> Code:
-            return Code(
-                f"{'data.' * (address not in self._merged.addresses)}{self._address_of(ADDRESS, address)}.address"
-            )
+            ip = f"{self._address_of(ADDRESS, address)}.address"
+            return Code(ip if address in self._merged.addresses else f"data.{ip}")
 
         return [ip_of(each) if each in self._merged.awaited else each for each in record.rrdatas]
 

@@ -21,8 +21,9 @@ MOST_SUGGESTIONS = 3
 def plan_closed_rules(planning: Planning) -> None:
     rules = {rule.resource: rule for rule in planning.estate.psc.rules if rule.status == CLOSED}
     snapshot = planning.estate.snapshot
-    projects = {home(name) for name in rules}
-    whole = {relative(each["selfLink"]): each for p in projects for each in snapshot.whole(kinds.FORWARDING_RULES, p)}
+    whole: dict[str, Json] = {}
+    for project in {home(name) for name in rules}:
+        whole |= {relative(each["selfLink"]): each for each in snapshot.whole(kinds.FORWARDING_RULES, project)}
     automating = {
         leaf(automation.forwarding_rule or ""): [endpoint.listed]
         for endpoint in planning.estate.endpoints.by_name.values()

@@ -103,11 +103,11 @@ class Predictions:
         if not last.record or domain(last.record.name) != host or resolution.outcome is not Outcome.ADDRESSES:
             raise Refused(f"{host} has no A record of its own to change: {resolution.reason}.")
         zone = records.writable(planning, last)
-        for stale in () if planning.request.repoint else sorted(resolution.addresses - {address}):
-            if holder := self._holders.of(stale, network, zone):
-                raise Refused(
-                    f"{host} leads to {stale}, {holder}, which may be deliberate.", "Pass --repoint to change it."
-                )
+        if not planning.request.repoint:
+            for stale in sorted(resolution.addresses - {address}):
+                if holder := self._holders.of(stale, network, zone):
+                    reason = f"{host} leads to {stale}, {holder}, which may be deliberate."
+                    raise Refused(reason, "Pass --repoint to change it.")
         new = structs.replace(Record.of(last.record), rrdatas=(address,))
         return records.replacement(planning, zone, [new], ("A",))
 

@@ -17,7 +17,7 @@ from provision import guards
 from provision.plan import Refused
 from provision.planning.context import Planning
 from provision.planning.records import ANSWERING_TYPES
-from provision.steps import BORN_WITH, OUR_LABELS, BindZone, CreateZone, Record, Step
+from provision.steps import BORN_WITH, BindZone, CreateZone, Record, Step
 
 TTL = 300
 LONGEST_STEM = 58
@@ -33,7 +33,8 @@ class Zones:
         for zone in self._dns.zones:
             if zone.holds_records:
                 # A zone that we made stays with its own project's networks; anyone else's may be shared.
-                self._by_domain[zone.domain, home(zone.name) if _is_ours(zone) else ""].append(zone)
+                owner = home(zone.name) if guards.is_ours(zone.api.labels) else ""
+                self._by_domain[zone.domain, owner].append(zone)
         self._answering: dict[tuple[str, str, Hosts], dict[tuple[Addresses, str], Zone]] = {}
         self._planned: dict[object, str] = {}
         self._claimed: set[str] = set()
@@ -92,8 +93,9 @@ class Zones:
             for zone in sorted(self._by_domain[apex, owner], key=_is_managed):
                 with suppress(Unread):  # a zone that cannot be read is no candidate
                     answer, *others = {self._answer(zone, host) for host in hosts}
-                    for place in () if others else (home(zone.name), ""):
-                        found.setdefault((answer, place), zone)
+                    if not others:
+                        found.setdefault((answer, home(zone.name)), zone)
+                        found.setdefault((answer, ""), zone)
         return self._answering[apex, owner, hosts]
 
     def _answer(self, zone: Zone, host: str) -> Addresses:
@@ -130,10 +132,6 @@ def _names(zones: Iterable[ManagedZone]) -> set[str]:
 
 def _stem(label: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", f"privatepath-{label}")[:LONGEST_STEM].rstrip("-")
-
-
-def _is_ours(zone: Zone) -> bool:
-    return OUR_LABELS.items() <= zone.api.labels.items()
 
 
 def _is_managed(zone: Zone) -> bool:

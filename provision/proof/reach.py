@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 from auditor.judging.finding import Finding
-from auditor.judging.subjects import Connection, connections
+from auditor.judging.subjects.clients import Connection, connections
 from auditor.network.addresses import VIP_ADDRESSES, as_ranges
 from auditor.network.advertising import advertisement
 from auditor.network.client import Site

@@ -126,6 +126,9 @@ class Journal:
     def pending(self) -> list[Entry]:
         return list(self._entries(self.store.names(PENDING)))
 
+    def half_made_rules(self) -> list[Entry]:
+        return [entry for entry in self.pending() if entry.repair.need.kind is RepairKind.CLOSED_PSC]
+
     def pending_location(self, entry: Entry) -> str:
         return f"{self.store.location}/{entry.pending_name}"
 

@@ -115,6 +115,15 @@ def test_undo_keeps_a_zone_that_others_have_come_to_use(cli, sandbox, estate):
     assert "now serves other networks" in result.says
 
 
+def test_undo_works_without_the_right_to_delete_zones(cli, estate):
+    repairs.no_zones(estate)
+    run = run_of(cli.repair())
+    estate.cloud.lacking.add("dns.managedZones.delete")
+    result = undo(cli, run, "--apply", "--yes")
+    assert (result.code, "answers nobody now, but could not be deleted" in result.says) == (0, True)
+    assert "resolves to public addresses" in cli.audit().finding("dns.restricted-vip")["message"]
+
+
 def test_undo_says_what_cannot_come_back(cli, estate):
     repairs.closed_rule(estate)
     result = undo(cli, run_of(cli.repair()), "--apply", "--yes")

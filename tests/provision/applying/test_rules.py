@@ -127,18 +127,51 @@ def test_a_plan_shows_a_half_made_rule(cli, sandbox):
     assert "An earlier run has not finished" in result.says
 
 
-def test_a_rule_that_someone_else_made_meanwhile_is_left_alone(cli, sandbox, estate):
+@pytest.mark.parametrize(("status", "code"), [("ACCEPTED", 0), ("PENDING", 4)])
+def test_a_rule_that_someone_else_made_meanwhile_is_left_alone(cli, sandbox, estate, status, code):
     signalled_repair(cli, sandbox, DELETE, effect=Mishap.DROP_REPLY)
     replace_rule(estate)
-    assert "Someone else has replaced" in cli.repair().says
+    estate.rule["pscConnectionStatus"] = status
+    result = cli.repair()
+    assert (result.code, "Someone else has replaced" in result.says) == (code, True)
     assert (cli.repair().code, len(sandbox.writes), estate.rule["description"]) == (0, 1, "Theirs")
+
+
+def test_a_rule_is_given_up_once_another_has_taken_its_ip(cli, sandbox, estate):
+    signalled_repair(cli, sandbox, DELETE, effect=Mishap.DROP_REPLY)
+    estate.address["users"] = [estate.rule.link.replace("fraud", "theirs")]
+    result = cli.repair()
+    assert (result.code, "given 10.0.0.10 to app-prod/theirs" in result.says) == (4, True)
+    assert (len(sandbox.writes), journal("state/pending")) == (1, [])
+
+
+def test_a_rule_is_never_made_again_at_another_ip(cli, sandbox, estate, is_whole):
+    signalled_repair(cli, sandbox, DELETE, effect=Mishap.DROP_REPLY)
+    estate.address["address"] = "10.0.0.77"
+    assert (cli.repair().code, len(sandbox.writes)) == (4, 1)
+    estate.address["address"] = "10.0.0.10"
+    assert (cli.repair().code, is_whole()) == (0, True)
 
 
 def test_a_new_rule_that_vanished_is_made_again(cli, sandbox, estate, before):
     del estate.rule["labels"]
     signalled_repair(cli, sandbox, INSERT, effect=Mishap.DROP_REPLY)
     estate.rule.remove()
-    assert [cli.repair().code, cli.repair().code, estate.rule["description"]] == [4, 0, before["description"]]
+    assert (cli.repair().code, estate.rule["description"]) == (0, before["description"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "effect"),
+    [("requestId", Mishap.DROP_REPLY), ("/wait", errors.server_error()), ("/wait", errors.not_found("it"))],
+)
+def test_a_write_whose_outcome_is_never_told_is_read_instead(cli, sandbox, is_whole, pattern, effect):
+    sandbox.fail(pattern, effect)
+    assert (cli.repair().code, is_whole(), len(sandbox.writes)) == (0, True, 3)
+
+
+def test_a_delete_that_never_arrives_is_not_taken_for_done(cli, sandbox):
+    sandbox.fail(DELETE, Mishap.DROP_REQUEST)
+    assert (cli.repair().code, sandbox.writes) == (4, [])
 
 
 def test_an_insert_that_is_refused_is_finished_by_a_later_run(cli, sandbox, is_whole):
@@ -156,8 +189,10 @@ def test_the_deadline_ends_the_wait_for_an_operation(cli, sandbox, is_whole, mon
         patch.setattr("provision.sandbox.apis.compute_writes._progress", lambda stored: stored | {"status": "RUNNING"})
         if effect:
             sandbox.fail("/wait", effect)
+            sandbox.after_write = lambda request: sandbox.fail("GET .*/forwardingRules/", errors.server_error())
         assert cli.repair("--deadline", "2s").code == 4
     sandbox.faults.clear()
+    sandbox.after_write = lambda request: None
     assert (cli.repair().code, is_whole()) == (0, True)
 
 

@@ -209,7 +209,9 @@ def test_more_bystanders_do_not_mean_planning_more_often(estate, cli, monkeypatc
     estate.api_zone.bind(estate.network, *others)
     lose_an_address(estate)
     rounds = []
-    monkeypatch.setattr("provision.run.make_plan", lambda *arguments: rounds.append(1) or make_plan(*arguments))
+    monkeypatch.setattr(
+        "provision.running.survey.make_plan", lambda *arguments: rounds.append(1) or make_plan(*arguments)
+    )
     assert cli.plan(*HERE).code == 1
     assert len(rounds) <= 4
 

@@ -1,5 +1,7 @@
 """One run of `provision`: finish what was interrupted, plan, apply, and look again."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
@@ -35,6 +37,7 @@ RENDERERS = {Language.TERRAFORM: terraform.render, Language.GCLOUD: gcloud.rende
 
 def conduct(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions, connection: ConnectionOptions) -> int:
     """Returns the exit code."""
+    atexit.register(gc.freeze)  # taking Google's clients apart at exit would cost a third of a short run
     require_sense(scope, wishes, options)
     session = Session(connection)
     task: Request | SavedPlan | str

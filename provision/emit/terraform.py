@@ -60,8 +60,11 @@ class _Module:
             yield from self._records(zone)
 
     def _address_of(self, resource_type: str, name: str, record: Record | None = None) -> Code:
-        hint = f"{leaf(name)} {record.name.partition('.')[0]} {record.type}" if record else short(name)
-        return Code(f"{resource_type}.{self._names[resource_type].of(hint, name, *(record.key if record else ()))}")
+        names = self._names[resource_type]
+        if not record:
+            return Code(f"{resource_type}.{names.of(short(name), name)}")
+        hint = f"{leaf(name)} {record.name.partition('.')[0]} {record.type}"
+        return Code(f"{resource_type}.{names.of(hint, name, *record.key)}")
 
     def _reserve(self, step: ReserveAddress) -> str:
         return _declared(

@@ -67,7 +67,9 @@ class Reach:
         after = self._after
         addresses = after.dns.resolve(network, host).addresses
         endpoint = after.endpoints.find(endpoint_of_host(host))
-        for rule in after.psc.ways(network, endpoint) if endpoint else ():
+        if not endpoint:
+            return
+        for rule in after.psc.ways(network, endpoint):
             if rule.api.address in addresses:
                 self._require_working(rule, f"It would send {host} to rule {short(rule.resource)}")
 

@@ -58,8 +58,8 @@ class Call:
         asked = self.body().get("permissions", ())
         if len(asked) > _MOST_PERMISSIONS:
             raise errors.invalid("permissions", len(asked), f"At most {_MOST_PERMISSIONS} can be tested.")
-        for name in asked if self.project else ():
-            if name.startswith(_ABOVE_PROJECTS):
+        for name in asked:
+            if self.project and name.startswith(_ABOVE_PROJECTS):
                 raise errors.invalid("permissions", name, "The permission is not valid for this resource.")
         return compact(permissions=[name for name in asked if self.holds(name)])
 

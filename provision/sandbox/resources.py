@@ -29,7 +29,7 @@ def fingerprint(cloud: Cloud) -> str:
 
 def compute_type(kind: str) -> str:
     """`compute#address` for `addresses`."""
-    singular = kind.removesuffix("es") if kind.endswith("sses") else kind.replace("Proxies", "Proxy").removesuffix("s")
+    singular = kind.removesuffix("es") if kind.endswith("sses") else kind.removesuffix("s")
     return f"compute#{singular}"
 
 

@@ -8,18 +8,9 @@ from provision.sandbox.cloud import COMPUTE_URL, last, relative
 from provision.sandbox.messages import Json
 from provision.sandbox.resources import compute_type
 
-_GLOBAL = ("networks", "routes", "firewalls", "targetSslProxies")
-_REGIONAL = ("subnetworks", "routers", "vpnTunnels", "interconnectAttachments")
-_EITHER = (
-    "addresses",
-    "backendServices",
-    "forwardingRules",
-    "networkEndpointGroups",
-    "targetHttpProxies",
-    "targetHttpsProxies",
-    "targetTcpProxies",
-    "urlMaps",
-)
+_GLOBAL = ("networks", "routes", "firewalls")
+_REGIONAL = ("subnetworks", "routers")
+_EITHER = ("addresses", "backendServices", "forwardingRules", "networkEndpointGroups")
 _GLOBAL_COLLECTION = f"(?P<scope>global)/(?P<kind>{'|'.join(_GLOBAL + _EITHER)})"
 _REGIONAL_COLLECTION = f"(?P<scope>regions/[^/]+)/(?P<kind>{'|'.join(_REGIONAL + _EITHER)})"
 _GLOBAL_IAM_KINDS = {
@@ -43,7 +34,9 @@ def list_aggregated(call: Call, kind: str) -> Json:
     filled: Json = {}
     for scope, item in page:
         filled.setdefault(scope, {kind: []})[kind].append(item)
-    listed = (*_ALWAYS_LISTED, *scopes, *(["global"] if kind in _EITHER else []))
+    listed = [*_ALWAYS_LISTED, *scopes]
+    if kind in _EITHER:
+        listed.append("global")
     items = {scope: _warning("NO_RESULTS_ON_PAGE", scope) for scope in listed}
     items |= {scope: _warning("UNREACHABLE", scope) for scope in lost} | filled
     return {"kind": f"{compute_type(kind)}AggregatedList", "items": items} | compact(

@@ -154,6 +154,7 @@ def set_rule_labels(call: Call, collection: str, name: str) -> None:
 @routes.write("POST", "addresses/{name}/setLabels")
 @operation("addresses", "setLabels")
 def set_address_labels(call: Call, collection: str, name: str) -> None:
+    """Terraform labels each address that it reserves."""
     call.require("compute.addresses.setLabels")
     _set_labels(call, call.cloud.get(collection, name))
 
@@ -194,15 +195,6 @@ def _allocate(call: Call, subnet: Json, wanted: str | None) -> str:
         if ip not in taken and wanted in (None, ip):
             return ip
     raise errors.invalid("resource.address", wanted, f"Not a free address of {last(subnet['selfLink'])}.")
-
-
-@routes.write("DELETE", "addresses/{name}")
-@operation("addresses", "delete")
-def delete_address(call: Call, collection: str, name: str) -> None:
-    call.require("compute.addresses.delete", "compute.addresses.deleteInternal")
-    if users := call.cloud.get(collection, name).get("users"):
-        raise errors.ApiError(400, "resourceInUseByAnotherResource", f"'{name}' is already being used by '{users[0]}'")
-    call.cloud.remove(collection, name)
 
 
 def _require_free_name(call: Call, collection: str, name: str) -> None:

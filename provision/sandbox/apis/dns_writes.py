@@ -49,9 +49,11 @@ def update_zone(call: Call, name: str) -> Json:
         visibility = _bind(call, zone, body.get("privateVisibilityConfig") or {})
         zone.pop("privateVisibilityConfig", None)
         zone.update(compact(privateVisibilityConfig=visibility))
-    for field in _MUTABLE if is_whole else ():
-        zone.pop(field, None)
-    zone.update({field: body[field] for field in _MUTABLE if field in body})
+    for field in _MUTABLE:
+        if field in body:
+            zone[field] = body[field]
+        elif is_whole:
+            zone.pop(field, None)
     _note_if_public(call, zone)
     started: Json = {"kind": "dns#operation", "id": call.cloud.new_id(), "startTime": now(), "type": "UPDATE"}
     ended = {"status": "done", "zoneContext": {"oldValue": before, "newValue": dict(zone)}}
@@ -152,8 +154,9 @@ def _record(zone: Json, given: Json) -> Json:
     try:
         # google-cloud-dns sends the TTL as a string, which the API accepts.
         ttl = int(given.get("ttl", 0))
-        for value in data if record_type in _ADDRESS_TYPES else ():
-            _ADDRESS_TYPES[record_type](value)
+        if record_type in _ADDRESS_TYPES:
+            for value in data:
+                _ADDRESS_TYPES[record_type](value)
     except ValueError as error:
         raise errors.invalid("entity.change", name, str(error)) from None
     return resources.record(given | {"ttl": ttl})

@@ -31,7 +31,7 @@ def list_in_access_policy(call: Call, policy: str, kind: str) -> Json:
 
 
 @connectivity.read("/(?P<location>global)/(?P<kind>policyBasedRoutes|hubs)")
-@connectivity.read("/{location}/(?P<kind>serviceConnectionPolicies|spokes)")
+@connectivity.read("/{location}/(?P<kind>spokes)")
 @vpc_access.read("/(?!-){location}/(?P<kind>connectors)")
 def list_in_location(call: Call, location: str, kind: str) -> Json:
     call.require(f"{call.request.api}.{kind}.list")
@@ -55,13 +55,6 @@ def list_services(call: Call, location: str) -> Json:
     page, token = call.page(services, "limit", "continue")
     listed = compact(items=page, metadata=token and {"continue": token}, unreachable=unreachable)
     return {"apiVersion": "serving.knative.dev/v1", "kind": "ServiceList", **listed}
-
-
-@monitoring.read("")
-def list_metrics(call: Call) -> Json:
-    call.require("monitoring.metricDescriptors.list")
-    metrics = call.cloud.items(f"monitoring/projects/{call.project}/metricDescriptors")
-    return call.listing("metricDescriptors", metrics.values())
 
 
 @monitoring.read("/(?P<metric>.+)")

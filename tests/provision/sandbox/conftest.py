@@ -1,8 +1,7 @@
 import pytest
 import urllib3
 
-from provision.sandbox import Sandbox, serve
-from provision.sandbox.estates import Healthy
+from provision.sandbox import serve
 from tests.support.discovery import problems
 
 
@@ -42,16 +41,6 @@ class Client:
         error = self.send(method, path, body).json()["error"]
         reasons = [part["reason"] for part in (*error.get("details", ()), *error.get("errors", ())) if "reason" in part]
         return error["code"], reasons[0] if reasons else error["status"]
-
-
-@pytest.fixture
-def estate():
-    return Healthy()
-
-
-@pytest.fixture
-def sandbox(estate):
-    return Sandbox(estate.cloud, page_size=2, log=[])
 
 
 @pytest.fixture

@@ -1,0 +1,95 @@
+"""Identities, roles and access levels that a perimeter's rules may or may not cover, and policies that go unread."""
+
+import pytest
+
+from provision.sandbox import errors
+from tests.support.cases import HERE, expect
+
+CALLER = "caller@app-prod.iam.gserviceaccount.com"
+ANYONE, USERS = {"identityType": "ANY_IDENTITY"}, {"identityType": "ANY_USER_ACCOUNT"}
+VERTEX = {"resources": ["*"], "operations": [{"serviceName": "aiplatform.googleapis.com"}]}
+EVERYWHERE, DEVICE = {"ipSubnetworks": ["0.0.0.0/0"]}, {"devicePolicy": {"requireScreenlock": True}}
+PSC_SOURCE = {"pscEndpoint": {"forwardingRule": "projects/app-prod/global/forwardingRules/apis"}}
+
+
+def ingress(*sources, who=ANYONE, to=VERTEX):
+    origin = who | {"sources": list(sources) or [{"accessLevel": "*"}]}
+    return {"ingressPolicies": [{"ingressFrom": origin, "ingressTo": to}]}
+
+
+def role(name):
+    return ingress(to={"resources": ["*"], "roles": [name]})
+
+
+def crossing(cli, estate, into, account=CALLER):
+    cli.policy = {"clients": [{"network": "net-host/prod", "region": "us-central1", "service_account": account}]}
+    estate.perimeter("prod", estate.host, estate.app, egressPolicies=[{"egressFrom": ANYONE, "egressTo": VERTEX}])
+    estate.perimeter("models", estate.serving, **into)
+    return cli.audit(*HERE).status("perimeter.crossing")
+
+
+@pytest.mark.parametrize(
+    ("rule", "account", "status"),
+    [
+        (ingress({"resource": "projects/999"}, {"accessLevel": "*"}), CALLER, "pass"),
+        (ingress({"resource": "projects/999"}, PSC_SOURCE), CALLER, "unknown"),
+        (ingress(who=USERS), CALLER, "fail"),
+        (ingress(who=USERS), "", "unknown"),
+        (ingress(who={}), "", "fail"),
+        (ingress(who={"identities": ["user:security@example.com", "group:ml@example.com"]}), CALLER, "unknown"),
+        (role("roles/editor"), CALLER, "unknown"),
+        (role("projects/p/roles/ml.caller"), CALLER, "unknown"),
+        (role("roles/storage.admin"), CALLER, "fail"),
+    ],
+)
+def test_an_ingress_rule(cli, estate, rule, account, status):
+    assert crossing(cli, estate, rule, account) == status
+
+
+@pytest.mark.parametrize("condition", [DEVICE, EVERYWHERE, {"regions": ["US"]}])
+def test_a_level_that_cannot_be_proved_for_a_client(cli, estate, condition):
+    assert crossing(cli, estate, {"accessLevels": [estate.access_level("level", condition).name]}) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("condition", "status"),
+    [
+        (DEVICE, "pass"),
+        (EVERYWHERE | {"members": ["user:security@example.com"]}, "pass"),
+        ({"ipSubnetworks": ["2001:db8::1/32", "203.0.113.7/24"]}, "pass"),
+        ({"regions": ["US"], "negate": True}, "fail"),
+        ({"requiredAccessLevels": ["accessPolicies/91000/accessLevels/level"]}, "unknown"),
+        ({"requiredAccessLevels": ["accessPolicies/91000/accessLevels/absent"]}, "unknown"),
+    ],
+)
+def test_whether_a_level_admits_strangers(cli, estate, condition, status):
+    estate.service_perimeter["status"]["accessLevels"] = [estate.access_level("level", condition).name]
+    expect(cli.audit(*HERE), "perimeter.exposure", status)
+
+
+def test_a_psc_source_admits_no_stranger(cli, estate):
+    estate.service_perimeter["status"] |= ingress(PSC_SOURCE)
+    expect(cli.audit(*HERE), "perimeter.exposure", "pass")
+
+
+@pytest.mark.parametrize(
+    ("by_folder", "governs", "membership", "overlap"),
+    [(False, True, "pass", "unknown"), (True, True, "unknown", "unknown"), (True, False, "pass", "pass")],
+)
+def test_an_unreadable_scoped_policy(cli, sandbox, estate, by_folder, governs, membership, overlap):
+    if by_folder:
+        estate.perimeter("prod", estate.production)
+    scope = estate.production if governs else estate.folder("lab")
+    estate.perimeter("team", scope=scope)
+    sandbox.fail(f"accessPolicies/9{scope.number}/servicePerimeters", errors.denied("it"))
+    result = cli.audit(*HERE)
+    assert (result.status("perimeter.membership"), result.status("perimeter.overlap")) == (membership, overlap)
+
+
+def test_a_bridge_is_no_protection_in_a_dry_run(cli, estate):
+    perimeter = estate.service_perimeter
+    perimeter["useExplicitDryRunSpec"], perimeter["spec"] = True, perimeter["status"] | {"resources": []}
+    estate.perimeter("span", estate.host, estate.serving, estate.app, bridge=True)["status"] |= {
+        "restrictedServices": ["aiplatform.googleapis.com"]
+    }
+    expect(cli.audit(*HERE), "perimeter.dry-run", "fail")

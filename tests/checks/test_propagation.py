@@ -1,0 +1,70 @@
+"""What a hub carries to another network, and the commands that make a router advertise an address."""
+
+import pytest
+
+from provision.sandbox.builder import REGION
+from tests.support.cases import HERE, cases, expect
+
+GROUPS = "projects/net-host/locations/global/hubs/core/groups"
+VIP = "199.36.153.4/30"
+
+
+@pytest.fixture
+def branch(estate, cli):
+    estate.branch = estate.app.network("branch")
+    estate.branch.subnet("branch", "10.9.0.0/24")
+    cli.policy = {"clients": [{"network": estate.branch.name, "region": REGION, "endpoints": [estate.endpoint.name]}]}
+
+
+def hub(estate, topology="MESH", groups=("default", "default"), exports=()):
+    _, spokes = estate.host.hub("core", estate.network, estate.branch, presetTopology=topology)
+    for spoke, group in zip(spokes, groups, strict=True):
+        spoke["group"] = f"{GROUPS}/{group}"
+        spoke["linkedVpcNetwork"]["includeExportRanges"] = list(exports)
+
+
+def tunnel_spoke(estate):
+    spoke = {"name": "projects/net-host/locations/global/spokes/vpn", "hub": GROUPS.removesuffix("/groups")}
+    estate.host.add("networkconnectivity", "locations/global/spokes", spoke | {"state": "ACTIVE"})
+
+
+@pytest.mark.usefixtures("branch")
+@cases(
+    different_hubs=(lambda e: (e.host.hub("a", e.network), e.host.hub("b", e.branch)), None),
+    center_to_edge=(lambda e: hub(e, "STAR", ("center", "edge")), "pass"),
+    other_topology=(lambda e: hub(e, "HYBRID_INSPECTION"), "unknown", "HYBRID_INSPECTION"),
+    included=(lambda e: hub(e, exports=["10.0.0.0/16"]), "pass"),
+    keyword=(lambda e: hub(e, exports=["11.0.0.0/8", "ALL_PRIVATE_IPV4_RANGES"]), "pass"),
+    spoke_without_a_network=(lambda e: (hub(e), tunnel_spoke(e)), "pass"),
+)
+def test_hubs(cli, estate, change, expected):
+    change(estate)
+    expect(cli.audit(*HERE), "hybrid.hub", *expected)
+
+
+class TestOnPremises:
+    @pytest.fixture(autouse=True)
+    def on_premises(self, cli):
+        cli.policy = {"clients": [{"network": "net-host/prod", "region": REGION, "on_premises": True}]}
+
+    def test_the_remedy_keeps_what_a_router_advertises_already(self, cli, estate):
+        estate.network.vpn("office", "10.200.0.0/16")
+        remedy = cli.audit(*HERE).finding("hybrid.api-route")["remedy"]
+        assert (f"--add-advertisement-ranges={VIP}" in remedy, "--set-" in remedy, "/32" in remedy) == (
+            True,
+            False,
+            False,
+        )
+
+    def test_the_remedy_leaves_the_router_alone_if_no_peer_uses_its_list(self, cli, estate):
+        estate.network.vpn("office", tunnels=1)["bgpPeers"][0]["advertiseMode"] = "CUSTOM"
+        assert cli.audit(*HERE).finding("hybrid.api-route")["remedy"].count("gcloud") == 1
+
+    def test_a_router_without_bgp_is_no_link(self, cli, estate):
+        estate.network.router("nat", nat=True)
+        expect(cli.audit(*HERE), "hybrid.api-route", "unknown", "No Cloud Router speaks BGP")
+
+    def test_the_address_that_nobody_advertises_is_named(self, cli, estate):
+        estate.network.vpn("office", "199.36.153.4/31")
+        estate.network.vpn("partner")
+        assert cli.audit(*HERE).finding("hybrid.api-route")["message"].endswith("advertise 199.36.153.6, 199.36.153.7.")

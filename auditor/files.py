@@ -57,9 +57,10 @@ class Files:
 
     def write(self, location: str, data: Content, *, private: bool = False) -> None:
         if is_remote(location):
-            return self._buckets.upload(location, b"".join(_pieces(data)))
+            self._buckets.upload(location, b"".join(_pieces(data)))
+            return
         with _naming(location, "write"):
-            return write_atomically(Path(location), data, private=private)
+            write_atomically(Path(location), data, private=private)
 
 
 def require_apart(written: Iterable[str | None], kept: Iterable[str | None]) -> None:
@@ -104,7 +105,8 @@ def write_atomically(path: Path, data: Content, *, private: bool) -> None:
     path = Path(os.path.realpath(path))
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".privatepath-") as folder:
         draft = Path(folder, path.name)
-        mode = 0o600 if private else path.stat().st_mode & 0o777 if path.exists() else 0o666
+        usual = path.stat().st_mode & 0o777 if path.exists() else 0o666
+        mode = 0o600 if private else usual
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
             file.writelines(_pieces(data))
             file.flush()

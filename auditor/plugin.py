@@ -1,19 +1,11 @@
 """Everything that a check needs to import. These names stay stable between releases."""
 
 from auditor.judging.check import check, finds
-from auditor.judging.perimeter_subjects import Boundary, Crossing
-from auditor.judging.subjects import (
-    ClientHost,
-    ClientNetwork,
-    ClientSubnet,
-    Connection,
-    Landing,
-    ListedEndpoint,
-    Member,
-    PredictionName,
-    Selector,
-    ServingProject,
-)
+from auditor.judging.subjects.clients import ClientNetwork, ClientSubnet, Connection, Landing, ListedEndpoint
+from auditor.judging.subjects.dns import ClientHost, PredictionName
+from auditor.judging.subjects.endpoints import ServingProject
+from auditor.judging.subjects.perimeters import Boundary, Crossing, Member
+from auditor.judging.subjects.services import Selector
 from auditor.network.client import Client, Site
 from auditor.network.endpoints import Endpoint, Exposure
 from auditor.network.estate import Estate

@@ -32,7 +32,9 @@ def load_policy(name_or_file: str, files: Files) -> Policy:
 
 def _with_check_named(error: str, settings: dict[str, Any]) -> str:
     """msgspec says only `checks[...]`."""
-    for id, setting in settings["checks"].items() if "$.checks[...]" in error else ():
+    if "$.checks[...]" not in error:
+        return error
+    for id, setting in settings["checks"].items():
         try:
             msgspec.convert(setting, CheckSetting, strict=False)
         except msgspec.ValidationError:

@@ -104,7 +104,7 @@ def _links_up(estate: Estate, landing: Landing, routers: list[Router], needed: i
         return unknown(message, landing.client.network, remedy="Give the client the region where its link lands.")
     links, name = _links_by_status(estate, routers), str(routers[0].name)
     up, others = links["UP"], links["DOWN"] - links["UP"]
-    message = f"BGP is up on {count(len(up), 'link')}{f': {listing(up)}' * bool(up)}."
+    message = f"BGP is up on {count(len(up), 'link')}: {listing(up)}." if up else "BGP is up on 0 links."
     if len(up) >= needed:
         return passed(message, name)
     if len(up | links["UNKNOWN"]) >= needed:

@@ -46,7 +46,8 @@ def connection_is_accepted(rule: VertexRule, estate: Estate) -> Verdict:
     if rule.status not in BROKEN:
         return unknown(f"{state}, which says nothing that we can rely on.", rule.resource)
     cause, remedy = BROKEN[rule.status]
-    remedy += f"\n{provision(estate)}" if rule.status == CLOSED else ""
+    if rule.status == CLOSED:
+        remedy += f"\n{provision(estate)}"
     return failed(f"{state}: {cause}.", rule.resource, rule.status, remedy=remedy)
 
 
@@ -173,9 +174,10 @@ def is_reachable_from(rule: VertexRule, region: str) -> Verdict | None:
 @check("psc.automation", severity=Severity.HIGH)
 def automation_succeeded(endpoint: Endpoint) -> Verdict | None:
     """Each rule that Vertex AI was asked to create was created. A failure neither blocks deployment nor heals."""
-    if endpoint.exposure is not Exposure.PSC or not (
-        done := [each for each in endpoint.whole.automations if each.state]
-    ):
+    if endpoint.exposure is not Exposure.PSC:
+        return None
+    done = [each for each in endpoint.whole.automations if each.state]
+    if not done:
         return None
     for automation in done:
         what = f"The automatic rule for endpoint {short(endpoint.name)} in network {short(automation.network or '')}"

@@ -54,13 +54,8 @@ def traffic_reaches_a_model(endpoint: Endpoint) -> Verdict | None:
 def serving_survives_a_replica(endpoint: Endpoint) -> Verdict | None:
     """Each model or index that takes traffic keeps at least two replicas, where it sets a minimum of its own."""
     split = endpoint.whole.traffic_split
-    fewest = {
-        each.id: resources.min_replica_count
-        for each in endpoint.whole.deployments
-        if (resources := each.dedicated_resources or each.automatic_resources)
-        and (each.dedicated_resources or resources.min_replica_count)
-        and (not split or split.get(each.id))
-    }
+    serving = [each for each in endpoint.whole.deployments if not split or split.get(each.id)]
+    fewest = {each.id: each.fewest_replicas for each in serving if each.fewest_replicas is not None}
     if not fewest:
         return None
     if lone := [id for id, replicas in fewest.items() if replicas < 2]:

@@ -5,7 +5,6 @@ import typer
 
 from auditor.cli.options import ConnectionOptions, InputOptions, PolicyOption, ScopeOptions, checked
 from auditor.resources.names import endpoint_name, host_name
-from auditor.verdict import Status
 
 TARGET = "A host name, such as us-central1-aiplatform.googleapis.com, or an endpoint's resource name."
 
@@ -42,6 +41,4 @@ def explain(
     screen = new_screen()
     trace.draw(explained, screen)
     show(screen)
-    statuses = {each.status for each in explained.traces}
-    is_clear = statuses == {Status.PASS} and not explained.report.coverage.gaps
-    raise typer.Exit(1 if Status.FAIL in statuses else 0 if is_clear else 3)
+    raise typer.Exit(explained.outcome.exit_code)

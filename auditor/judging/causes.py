@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from auditor.grouping import grouped
 from auditor.judging.finding import Finding
 from auditor.judging.trails import Hop, hop_of
 
@@ -29,10 +30,7 @@ def root_causes(findings: Iterable[Finding]) -> list[Cause]:
 
 def by_check(causes: Iterable[Cause]) -> list[list[Cause]]:
     """Causes of one sort together, so that a fault repeated across a fleet cannot bury the others."""
-    groups = defaultdict(list)
-    for cause in causes:
-        groups[cause.lead.change, cause.lead.status, cause.lead.check].append(cause)
-    return list(groups.values())
+    return list(grouped(causes, lambda cause: (cause.lead.change, cause.lead.status, cause.lead.check)).values())
 
 
 def _urgency(finding: Finding) -> tuple[int, int, int, int]:

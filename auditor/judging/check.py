@@ -28,7 +28,7 @@ FINDERS: dict[type[Subject], Finder] = {}
 
 
 def finds(
-    subject: type[Subject], needs: Iterable[Kind[Any]], hidden_by: Callable[[Estate], Iterable[Gap]]
+    subject: type[Subject], needs: Iterable[Kind[Any]], hidden_by: Callable[[Estate], Iterable[Gap]] = lambda _: ()
 ) -> Callable[[Find], Find]:
     """Declare the function that lists an estate's subjects of one type, and the gaps that might hide more."""
 

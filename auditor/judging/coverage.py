@@ -8,15 +8,14 @@ from msgspec import Struct
 from auditor.judging.check import Check, needs_of
 from auditor.judging.finding import Finding
 from auditor.network.estate import Estate
-from auditor.network.resolver import SEARCHED
 from auditor.resources import kinds
 from auditor.resources.gaps import Gap, Reason
 from auditor.resources.names import project_of, region_of
 from auditor.resources.vertex import REGIONS
 from auditor.wording import command
 
-ZONE_SEARCH = {kind.name for kind in SEARCHED}
-SINGLE_ENDPOINTS = {kinds.ENDPOINT.name, kinds.INDEX_ENDPOINT.name}
+ZONE_SEARCH = {kind.name for kind in kinds.BINDING}
+SINGLE_ENDPOINTS = {kind.name for kind in kinds.SINGLES.values()}
 DISCOVERY = {kind.name for kind in kinds.FOR_RULES} - SINGLE_ENDPOINTS
 """Skipping the checks that need one of these would leave next to nothing."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from auditor.errors import UsageError
 from auditor.judging.check import Check
 from auditor.judging.finding import Finding
-from auditor.judging.report import Report, audit
+from auditor.judging.report import Outcome, Report, audit
 from auditor.judging.trails import Hop, PathFindings, hop_of
 from auditor.network.client import Client
 from auditor.network.estate import Estate
@@ -42,6 +42,13 @@ class Explanation(NamedTuple):
     traces: list[Trace]
     report: Report
 
+    @property
+    def outcome(self) -> Outcome:
+        statuses = {trace.status for trace in self.traces}
+        if Status.FAIL in statuses:
+            return Outcome.FAIL
+        return Outcome.PASS if statuses == {Status.PASS} and not self.report.coverage.gaps else Outcome.INCOMPLETE
+
 
 def explain(estate: Estate, checks: Sequence[Check], host_or_endpoint: str) -> Explanation:
     report = audit(estate, checks)
@@ -62,7 +69,8 @@ def _stray_traces(estate: Estate, findings: list[Finding]) -> list[Trace]:
     followed = {client.service for client in estate.clients.all}
     strays: dict[str, list[Finding]] = {each.name: [] for each in estate.services.all if each.name not in followed}
     for finding in findings:
-        strays.get(finding.resource, []).append(finding)
+        if finding.resource in strays:
+            strays[finding.resource].append(finding)
     return [Trace(f"Cloud Run {short(name)}", _in_path_order(found)) for name, found in strays.items()]
 
 

@@ -34,7 +34,8 @@ def judge(estate: Estate, checks: Sequence[Check], networks: set[str] | None = N
 
 
 def _findings(check: Check, estate: Estate, subjects: Subjects) -> Iterator[Finding]:
-    origins, arguments = estate.snapshot.origins, (estate,) * check.wants_estate
+    origins = estate.snapshot.origins
+    arguments = (estate,) if check.wants_estate else ()
 
     def finding(verdict: Verdict, resource: str, client: str = "", detail: str = "") -> Finding:
         defined = (origins[name] for name in (*verdict.evidence, resource) if name in origins)
@@ -53,17 +54,17 @@ def _findings(check: Check, estate: Estate, subjects: Subjects) -> Iterator[Find
             next(defined, "") if origins else "",
         )
 
-    found = 0
+    found = False
     try:
         for subject in (subject for finder in check.finders for subject in subjects(finder)):
             if isinstance(subject, Unseen):
                 yield finding(blind(subject.gap), subject.resource or subject.gap.place, subject.client_name, "unseen")
             elif verdict := _verdict(check, subject, arguments):
                 yield finding(verdict, subject.resource, subject.client_name, subject.detail)
-            found += 1
-        # With nothing to judge, say whether that may only be for want of seeing.
-        for gap in () if found else (gap for finder in check.finders for gap in finder.hidden_by(estate)):
-            yield finding(blind(gap), gap.place, detail="unseen")
+            found = True
+        if not found:  # say whether that may only be for want of seeing
+            gaps = (gap for finder in check.finders for gap in finder.hidden_by(estate))
+            yield from (finding(blind(gap), gap.place, detail="unseen") for gap in gaps)
     except Exception as error:
         yield finding(_undecided(check, error), str(estate.snapshot.scope), detail="unseen")
 

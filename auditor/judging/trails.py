@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from auditor.grouping import grouped
 from auditor.judging.finding import Finding
 from auditor.network.client import Client
 from auditor.network.estate import Estate
@@ -71,9 +72,7 @@ class PathFindings:
             self._by_subject[finding.resource, finding.client].append(finding)
             if finding.check == "perimeter.membership" and finding.status is Status.PASS:
                 self._perimeter_of[finding.resource] = finding.evidence[0]
-        self._endpoints_in = defaultdict(list)
-        for endpoint in estate.psc.endpoints:
-            self._endpoints_in[endpoint.project].append(endpoint)
+        self._endpoints_in = grouped(estate.psc.endpoints, lambda endpoint: endpoint.project)
 
     def of(self, client: Client) -> Iterator[Finding]:
         resources = dict.fromkeys(self._resources(client))

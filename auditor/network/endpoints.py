@@ -14,7 +14,7 @@ from auditor.resources.names import leaf, project_of, region_of
 from auditor.resources.snapshot import Snapshot
 from auditor.resources.vertex import REGIONS, VertexEndpoint
 
-LISTS = (kinds.ENDPOINTS, kinds.INDEX_ENDPOINTS)
+LISTS = tuple(kinds.SINGLES)
 PREDICTION_DOMAIN = "prediction.p.vertexai.goog"
 
 
@@ -29,8 +29,12 @@ def is_index(endpoint: str) -> bool:
     return "/indexEndpoints/" in endpoint
 
 
+def list_kind(endpoint: str) -> Kind[VertexEndpoint]:
+    return kinds.INDEX_ENDPOINTS if is_index(endpoint) else kinds.ENDPOINTS
+
+
 def single_kind(endpoint: str) -> Kind[VertexEndpoint]:
-    return kinds.INDEX_ENDPOINT if is_index(endpoint) else kinds.ENDPOINT
+    return kinds.SINGLES[list_kind(endpoint)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +94,7 @@ class Endpoints:
         self._snapshot, self._projects = snapshot, projects
         self.named = projects.canonical(snapshot.scope.endpoint)
         self.by_name: dict[str, Endpoint] = {}
-        for kind in (*LISTS, kinds.ENDPOINT, kinds.INDEX_ENDPOINT):
+        for kind in (*LISTS, *kinds.SINGLES.values()):
             for scope, listed in snapshot.all_seen(kind):
                 # The scope names the project by ID even when its number could not be looked up.
                 name = f"{scope}/{kind.items}/{leaf(listed.name)}" if kind.items else scope
@@ -103,16 +107,15 @@ class Endpoints:
 
     def is_searched(self, endpoint: str) -> bool:
         """Whether the search of the scope would find an endpoint of this name."""
-        return project_of(endpoint) in self._projects.in_scope and self._snapshot.scope.covers_region(
-            region_of(endpoint)
-        )
+        scope = self._snapshot.scope
+        return project_of(endpoint) in self._projects.in_scope and scope.covers_region(region_of(endpoint))
 
     def locations(self, project: str) -> list[str]:
         """Where to search a project: nowhere until it is known to use Vertex AI, then everywhere."""
         snapshot, scope = self._snapshot, f"projects/{project}"
         if snapshot.scope.regions:
             return list(snapshot.scope.regions)
-        if not snapshot.attempted(kinds.LOCATIONS, scope) or self._is_unused(kinds.LOCATIONS.name, scope):
+        if not snapshot.attempted(kinds.LOCATIONS, scope) or self._has_api_off(scope):
             return []
         return sorted({*REGIONS, *(each.location_id for each in snapshot.seen(kinds.LOCATIONS, scope))})
 
@@ -132,8 +135,8 @@ class Endpoints:
         kind, suffix = (kinds.ENDPOINTS, f"/locations/{regions[0]}") if regions else (kinds.LOCATIONS, "")
         return f"projects/{project}{suffix}" not in self._snapshot.gaps[kind.name]
 
-    def _is_unused(self, kind: str, scope: str) -> bool:
-        gap = self._snapshot.gaps[kind].get(scope)
+    def _has_api_off(self, scope: str) -> bool:
+        gap = self._snapshot.gaps[kinds.LOCATIONS.name].get(scope)
         return gap is not None and gap.reason is Reason.UNUSED
 
     def find(self, name: str) -> Endpoint | None:
@@ -142,7 +145,7 @@ class Endpoints:
         if name in self.by_name:
             return self.by_name[name]
         if self.is_searched(name):
-            gap = self._snapshot.gaps[LISTS[is_index(name)].name].get(name.rsplit("/", 2)[0])
+            gap = self._snapshot.gaps[list_kind(name).name].get(name.rsplit("/", 2)[0])
         elif self._snapshot.attempted(single_kind(name), name):
             gap = self._snapshot.gap(single_kind(name), name)
         else:

@@ -127,12 +127,12 @@ class Firewall:
             doubt = None if layer == skipped else rule.doubt(packet, sender, place in in_range)
             if doubt is None:
                 continue
-            if doubt:
-                doubts.append((rule, doubt))
             if rule.action != NEXT:
                 possible.append(rule)
             if doubt:
-                escapable = layer if rule.action == NEXT else escapable
+                doubts.append((rule, doubt))
+                if rule.action == NEXT:
+                    escapable = layer
             elif rule.action == NEXT or escapable == layer:
                 skipped = layer
             else:
@@ -184,10 +184,11 @@ def _novelty(rule: VpcRule | PolicyRule) -> str:
 
 
 def _vpc_rule(rule: VpcRule, network: str) -> Rule:
+    action = ALLOW if rule.allowed else "neither allow nor deny"
     return Rule(
         f"{home(network)}/global/firewalls/{rule.name}",
         f"rule {rule.name}",
-        DENY if rule.denied else ALLOW if rule.allowed else "neither allow nor deny",
+        DENY if rule.denied else action,
         rule.priority,
         destinations=rule.destination_ranges or (EVERYWHERE,),
         services=_services(rule.denied or rule.allowed),

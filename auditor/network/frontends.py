@@ -21,7 +21,8 @@ class Frontends:
         for _, group in snapshot.all_seen(kinds.ENDPOINT_GROUPS):
             if group.psc_target_service and group.psc_data.psc_connection_status != CLOSED:
                 self._by_target[relative(group.psc_target_service)].append(group)
-            elif service := group.cloud_run.service or ANY_SERVICE * (ANY_SERVICE in group.cloud_run.url_mask):
+            elif group.cloud_run.service or ANY_SERVICE in group.cloud_run.url_mask:
+                service = group.cloud_run.service or ANY_SERVICE
                 self._by_target[f"{home(group.name)}/locations/{group.region}/services/{service}"].append(group)
 
     def attached_to(self, attachments: Iterable[str]) -> list[EndpointGroup]:
@@ -47,6 +48,7 @@ class Frontends:
 def _external_by_group(services: Sequence[BackendService]) -> dict[str | None, list[BackendService]]:
     grouped: dict[str | None, list[BackendService]] = defaultdict(list)
     for service in services:
-        for backend in service.backends if service.load_balancing_scheme.startswith("EXTERNAL") else ():
-            grouped[backend.group].append(service)
+        if service.load_balancing_scheme.startswith("EXTERNAL"):
+            for backend in service.backends:
+                grouped[backend.group].append(service)
     return grouped

@@ -11,7 +11,8 @@ class Identity(NamedTuple):
 
     def __str__(self) -> str:
         tags = [f"tag {tag}" for tag in sorted(self.tags | self.secure_tags)]
-        return ", ".join(tags + [f"service account {self.service_account}"] * bool(self.service_account))
+        accounts = [f"service account {self.service_account}"] if self.service_account else []
+        return ", ".join(tags + accounts)
 
     @property
     def names(self) -> tuple[str, ...]:

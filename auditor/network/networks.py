@@ -63,6 +63,7 @@ def _by_name(networks: Sequence[Network]) -> dict[str, Network]:
 def _workload_subnets(subnets: Sequence[Subnet]) -> dict[tuple[str, str], list[Subnet]]:
     grouped: dict[tuple[str, str], list[Subnet]] = defaultdict(list)
     for subnet in sorted(subnets, key=lambda subnet: subnet.name):
-        for region in ("", subnet.region) if subnet.holds_workloads else ():
-            grouped[subnet.network, region].append(subnet)
+        if subnet.holds_workloads:
+            for region in ("", subnet.region):
+                grouped[subnet.network, region].append(subnet)
     return grouped

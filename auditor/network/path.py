@@ -54,8 +54,10 @@ class Path:
 
     def subnets(self, site: Site) -> list[Subnet]:
         client = site.client
-        if client.on_premises or client.hidden_subnet:
-            return [client.hidden_subnet] if client.hidden_subnet else []
+        if client.hidden_subnet:
+            return [client.hidden_subnet]
+        if client.on_premises:
+            return []
         subnets = self._networks.workload_subnets(client.network, site.region)
         chosen = [subnet for subnet in subnets if leaf(subnet.name) == client.subnet] if client.subnet else subnets
         if client.subnet and not chosen:
@@ -122,8 +124,10 @@ class Path:
         verdict = self._from_every_subnet(site, judge, site.client.identity or NOBODY)
         if verdict.status is not Status.FAIL or site.client.identity is not None:
             return verdict
-        singles = list(dict.fromkeys(helpful))
-        for identity in [*singles, reduce(Identity.joined, singles)] if singles else ():
+        candidates = list(dict.fromkeys(helpful))
+        if candidates:
+            candidates.append(reduce(Identity.joined, candidates))
+        for identity in candidates:
             if self._from_every_subnet(site, judge, identity).status is not Status.FAIL:
                 message = f"{verdict.message} A client with {identity} may get through; declare it in the policy."
                 return unknown(message, *verdict.evidence, str(identity))
@@ -163,9 +167,7 @@ def egress_verdict(firewall: Firewall, addresses: list[str], port: int, sender: 
         return failed(message, rule.resource, *as_ranges(denied))
     traffic = f"TCP {port} to {listing(as_ranges(addresses))}"
     if undecided := next((decision for decision in decisions.values() if not decision.allows), None):
-        rule, doubt = (
-            undecided.doubts[0] if undecided.doubts else (undecided.rule, f"its action, {undecided.rule.action}")
-        )
+        rule, doubt = next(iter(undecided.doubts), (undecided.rule, f"its action, {undecided.rule.action}"))
         return unknown(f"Whether the firewall allows {traffic} depends on {doubt}: {rule.name}.", rule.resource)
     rule = decisions[addresses[0]].rule
     return passed(f"Firewall {rule.name} allows {traffic}.", rule.resource)

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from auditor.network.projects import Projects
 from auditor.resources import kinds
 from auditor.resources.gaps import Gap, Unread
 from auditor.resources.names import project_of, relative
-from auditor.resources.perimeter import Perimeter
+from auditor.resources.perimeter import Perimeter, PerimeterConfig
 from auditor.resources.snapshot import Snapshot
 
 
@@ -18,13 +18,9 @@ class Membership(NamedTuple):
     """The network, project or folder that the perimeter lists."""
 
 
-class Listing(NamedTuple):
-    """The perimeters of one access policy, by the resources that they list."""
-
-    enforced: dict[str, list[Perimeter]]
-    dry_run: dict[str, list[Perimeter]]
-    bridges: dict[str, list[Perimeter]]
-    committed: dict[str, list[Perimeter]]
+Mode = Literal["enforced", "dry run", "committed", "bridge"]
+Listing = dict[tuple[Mode, str], list[Perimeter]]
+"""The perimeters of one access policy, by the resources that they list."""
 
 
 class Perimeters:
@@ -43,29 +39,30 @@ class Perimeters:
         return self._nearest(resource, "committed")
 
     def dry_run(self, resource: str) -> list[Membership]:
-        return self._nearest(resource, "dry_run")
+        return self._nearest(resource, "dry run")
 
     def bridges(self, resource: str) -> list[Membership]:
-        return self._nearest(resource, "bridges")
+        return self._nearest(resource, "bridge")
 
     def lineage(self, resource: str) -> list[str]:
         """The names under which a perimeter may list a project or network, nearest first."""
         project = self._projects.get(project_of(resource))
-        return [*[resource] * ("/networks/" in resource), project.name, *self._projects.ancestry(project.project_id)]
+        names = [project.name, *self._projects.ancestry(project.project_id)]
+        return [resource, *names] if "/networks/" in resource else names
 
     def require_all(self, resource: str) -> None:
         """Raise Unread unless every access policy that can govern it was read."""
         if gap := self._listings(self.lineage(resource))[1]:
             raise Unread(gap)
 
-    def _nearest(self, resource: str, mode: str) -> list[Membership]:
+    def _nearest(self, resource: str, mode: Mode) -> list[Membership]:
         """The nearest explicit assignment wins: the network, then its project, then each folder above."""
         lineage = self.lineage(resource)
         listings, gap = self._listings(lineage)
         for name in lineage:
             if gap and name.startswith("folders/"):
                 break  # a policy that we could not read may hold a nearer assignment
-            if found := [each for listing in listings for each in getattr(listing, mode).get(name, ())]:
+            if found := [each for listing in listings for each in listing.get((mode, name), ())]:
                 return [Membership(perimeter, name) for perimeter in found]
         if gap:
             raise Unread(gap)
@@ -85,13 +82,16 @@ class Perimeters:
         return listings, gap
 
 
+def _configs(perimeter: Perimeter) -> dict[Mode, PerimeterConfig]:
+    if not perimeter.is_regular:
+        return {"bridge": perimeter.status}
+    return {"enforced": perimeter.status, "dry run": perimeter.spec, "committed": perimeter.committed}
+
+
 def _listing(perimeters: Sequence[Perimeter]) -> Listing:
-    listing = Listing(defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list))
+    listing: Listing = defaultdict(list)
     for perimeter in perimeters:
-        for resource in set(perimeter.status.resources):
-            (listing.enforced if perimeter.is_regular else listing.bridges)[relative(resource)].append(perimeter)
-        for resource in set(perimeter.spec.resources) if perimeter.is_regular else ():
-            listing.dry_run[relative(resource)].append(perimeter)
-        for resource in set(perimeter.committed.resources) if perimeter.is_regular else ():
-            listing.committed[relative(resource)].append(perimeter)
+        for mode, config in _configs(perimeter).items():
+            for resource in set(config.resources):
+                listing[mode, relative(resource)].append(perimeter)
     return listing

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from auditor.grouping import grouped
 from auditor.network.endpoints import Endpoint, Endpoints, Exposure, is_index, looks_like_vertex, single_kind
 from auditor.network.hubs import Hubs
 from auditor.network.links import ACCEPTED, CLOSED, Link, Links
@@ -126,10 +127,7 @@ class Psc:
 
     @cached_property
     def in_network(self) -> dict[str, list[VertexRule]]:
-        rules = defaultdict(list)
-        for rule in self.rules:
-            rules[rule.network].append(rule)
-        return rules
+        return grouped(self.rules, lambda rule: rule.network)
 
     def candidates(self, rule: VertexRule) -> list[Endpoint]:
         """The endpoints that would accept the rule. That alone is no evidence that it served them."""
@@ -139,8 +137,9 @@ class Psc:
     def _accepting(self) -> dict[tuple[str, str], list[Endpoint]]:
         accepting = defaultdict(list)
         for endpoint in self._endpoints.in_scope:
-            for project in endpoint.allowlist if endpoint.exposure is Exposure.PSC else ():
-                accepting[project, endpoint.location].append(endpoint)
+            if endpoint.exposure is Exposure.PSC:
+                for project in endpoint.allowlist:
+                    accepting[project, endpoint.location].append(endpoint)
         return accepting
 
     def _may_have_served(self, rule: VertexRule) -> bool:

@@ -16,7 +16,6 @@ from auditor.resources.snapshot import Snapshot
 
 MAX_PEERED_NETWORKS = 3
 MAX_CNAMES = 16
-SEARCHED = (kinds.ZONES, kinds.RESPONSE_POLICIES, kinds.SERVER_POLICIES)
 
 
 class Outcome(Enum):
@@ -99,7 +98,7 @@ class Resolver:
     @cached_property
     def search_gap(self) -> Gap | None:
         """A failed read that may be hiding a zone: in any project, since any of them can bind one."""
-        everywhere = (*SEARCHED, kinds.PROJECTS, kinds.FOLDERS)
+        everywhere = (*kinds.BINDING, kinds.PROJECTS, kinds.FOLDERS)
         return next((gap for kind in everywhere for gap in self._snapshot.failures(kind)), None)
 
     def resolve(self, network: str, host: str) -> Resolution:
@@ -198,7 +197,8 @@ class Resolver:
         except Unread:  # only resolving each name tells whether it needs those records
             named.update(siblings)
         rest = [name for name in siblings if name not in named]
-        return [[name] for name in siblings if name in named] + [rest] * bool(rest)
+        apart = [[name] for name in siblings if name in named]
+        return [*apart, rest] if rest else apart
 
     def names_about(self, network: str, parent: str) -> Iterator[Names]:
         """The records that may answer the network for names under `parent`."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from auditor.grouping import grouped
 from auditor.network.addresses import EVERYWHERE, RangeIndex, edges, span, within
 from auditor.network.firewall import Sender
 from auditor.network.identity import Targets
@@ -96,16 +97,13 @@ def routers_of(snapshot: Snapshot, network: str, region: str = "") -> list[Route
 
 
 def _by_network(routers: Sequence[Router]) -> dict[str, list[Router]]:
-    grouped: dict[str, list[Router]] = defaultdict(list)
-    for router in routers:
-        grouped[router.network].append(router)
-    return grouped
+    return grouped(routers, lambda router: router.network)
 
 
 def _learned(snapshot: Snapshot, network: Network, region: str) -> Iterator[Hop]:
     """Routes from BGP and from peered networks, which `routes.list` leaves out."""
-    is_regional = network.routing_config.routing_mode == "REGIONAL"
-    routers = [str(each.name) for each in routers_of(snapshot, network.name, region * is_regional) if each.bgp_peers]
+    learning_in = region if network.routing_config.routing_mode == "REGIONAL" else ""
+    routers = [str(each.name) for each in routers_of(snapshot, network.name, learning_in) if each.bgp_peers]
     peerings = [each.name for each in network.peerings if each.import_custom_routes and each.state != "INACTIVE"]
     imports = {f"{network.name}/peerings/{name}/regions/{region}": name for name in peerings}
     reads: list[Read[Any]] = [(kinds.ROUTER_STATUS, router) for router in routers]

@@ -141,10 +141,9 @@ class Services:
         return f"projects/{self._projects.get(service.project).project_id}"
 
     def connector_of(self, service: Service) -> str:
-        reference = service.annotations.connector
-        return reference and self._projects.canonical(
-            service.named(reference, f"locations/{service.region}/connectors")
-        )
+        if not (reference := service.annotations.connector):
+            return ""
+        return self._projects.canonical(service.named(reference, f"locations/{service.region}/connectors"))
 
     def lone_subnet_of(self, service: Service) -> str:
         """The subnet of a direct egress that names no network, which then has to be looked up."""

@@ -86,7 +86,7 @@ class ApiTargets:
             where = "which is neither a VIP nor a PSC rule for Google APIs in this network"
             return failed(f"{host} resolves to {listing(answer)}, {where} {by}.", *sources, *facts)
         if facts:
-            faults = [f"without {listing(missing)}"] * bool(missing) + [f"also to {listing(wrong)}"] * bool(wrong)
+            faults = [f"{how} {listing(each)}" for how, each in (("without", missing), ("also to", wrong)) if each]
             return failed(f"{host} resolves to {label}, but {' and '.join(faults)} {by}.", *sources, *facts)
         if refused := sorted(targets - accepted):
             message = f"{host} resolves to {label} ({listing(answer)}), but api_targets lacks {listing(refused)} {by}."

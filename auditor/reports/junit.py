@@ -1,8 +1,9 @@
 """JUnit XML: a suite for each check. It is red exactly when the audit is; what is excused is skipped, never passed."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from auditor.grouping import grouped
 from auditor.judging.report import Report
 from auditor.reports.entries import Entry, account, entries
 from auditor.reports.summary import coverage_line, headline, provenance, waiver_notes
@@ -13,9 +14,8 @@ RESULTS = {Status.FAIL: "failure", Status.UNKNOWN: "error"}
 
 
 def render(report: Report) -> str:
-    everything, by_check = entries(report), defaultdict(list)
-    for entry in everything:
-        by_check[entry.finding.check].append(entry)
+    everything = entries(report)
+    by_check = grouped(everything, lambda entry: entry.finding.check)
     root, run = Element("testsuites", _totals(everything), name="privatepath"), provenance(report)
     for check, members in by_check.items():
         suite = SubElement(root, "testsuite", _totals(members), name=printable(check), timestamp=report.run.time)

@@ -110,7 +110,8 @@ def _coded_word(word: str) -> str:
 
 
 def _code(text: str) -> str:
-    fence, padding = _fence(text, least=1), " " * ("`" in text or not text)
+    fence = _fence(text, least=1)
+    padding = " " if "`" in text or not text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
@@ -120,4 +121,5 @@ def _fence(text: str, least: int) -> str:
 
 def _clipped(text: str) -> str:
     data = printable(text).encode()
-    return data[:LONGEST_TEXT].decode(errors="ignore") + "…" * (len(data) > LONGEST_TEXT)
+    ellipsis = "…" if len(data) > LONGEST_TEXT else ""
+    return data[:LONGEST_TEXT].decode(errors="ignore") + ellipsis

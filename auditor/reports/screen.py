@@ -39,7 +39,8 @@ class Screen:
 
     def remedy(self, remedy: str, indent: int) -> None:
         sentence, *commands = remedy.split("\n")
-        self.prose(f"Fix: {sentence}" if sentence else "", indent)
+        if sentence:
+            self.prose(f"Fix: {sentence}", indent)
         for command in commands:
             self.command(command, indent + 2)
 

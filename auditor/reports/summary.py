@@ -1,12 +1,13 @@
 """What every format says about a run, worded once."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec import structs
 
+from auditor.grouping import grouped
 from auditor.judging.coverage import CoverageGap
 from auditor.judging.finding import Finding
 from auditor.judging.report import Report
@@ -60,12 +61,12 @@ def headline(report: Report) -> str:
     excused = Counter(excuse(finding, report) for finding in report.findings)
     parts = [
         count(failures, "new failure" if report.baseline else "failure"),
-        *[f"{unknowns:,} unknown"] * bool(unknowns),
-        *[count(len(report.coverage.gaps), "gap")] * bool(report.coverage.gaps),
+        f"{unknowns:,} unknown" if unknowns else "",
+        count(len(report.coverage.gaps), "gap") if report.coverage.gaps else "",
         f"{sum(finding.status is Status.PASS for finding in report.findings):,} passed",
         *(f"{number:,} {why}" for why, number in sorted(excused.items()) if why),
     ]
-    return ", ".join(parts)
+    return ", ".join(filter(None, parts))
 
 
 def seen(report: Report) -> dict[str, int]:
@@ -86,10 +87,11 @@ def coverage_line(report: Report) -> str:
 
 def alike_gaps(gaps: Iterable[CoverageGap]) -> list[list[CoverageGap]]:
     """Gaps that one kind of grant closes are told together."""
-    alike = defaultdict(list)
-    for gap in gaps:
-        alike[gap.remedy.rpartition("--role")[2] if gap.reason is Reason.DENIED else gap.cause].append(gap)
-    return list(alike.values())
+    return list(grouped(gaps, _what_closes).values())
+
+
+def _what_closes(gap: CoverageGap) -> str:
+    return gap.remedy.rpartition("--role")[2] if gap.reason is Reason.DENIED else gap.cause
 
 
 def gap_title(gaps: Sequence[CoverageGap]) -> str:

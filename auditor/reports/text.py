@@ -1,12 +1,12 @@
 """The report for a terminal: the verdict, what was seen, the paths, then what to do."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
+from auditor.grouping import grouped
 from auditor.judging.causes import Cause, by_check, root_causes
 from auditor.judging.coverage import CoverageGap
 from auditor.judging.report import Outcome, Report
-from auditor.judging.trails import Trail
+from auditor.judging.trails import HopState, Trail
 from auditor.reports import summary
 from auditor.reports.screen import MARKS, STYLES, Screen, Styled
 from auditor.verdict import Status
@@ -52,20 +52,25 @@ def draw_verdict(report: Report, screen: Screen) -> None:
 
 def draw_paths(trails: Sequence[Trail], screen: Screen) -> None:
     """Clients whose paths look the same share a picture."""
-    alike: dict[tuple[Status | None, ...], list[Trail]] = defaultdict(list)
-    for trail in sorted(trails, key=lambda trail: -trail.status.rank):
-        alike[tuple(hop.status for hop in trail.hops)].append(trail)
+    worst_first = sorted(trails, key=lambda trail: -trail.status.rank)
+    alike = grouped(worst_first, lambda trail: tuple(hop.status for hop in trail.hops))
     if alike:
         screen.heading("Paths")
     for first, *others in list(alike.values())[:MOST_PATHS]:
         screen.prose(listing((trail.client for trail in (first, *others)), most=3), 2)
         parts = [Styled("    ")]
         for hop in first.hops:
-            style = f"{'bold ' * (hop.status is not Status.PASS)}{STYLES[hop.status]}" if hop.status else "dim"
-            parts += [Styled(f"{MARKS[hop.status] if hop.status else '-'} {hop.hop}", style), Styled(" → ", "dim")]
+            parts += [_hop(hop), Styled(" → ", "dim")]
         screen.line(*parts[:-1])
     if rest := sum(map(len, list(alike.values())[MOST_PATHS:])):
         screen.line(Styled(f"  and {count(rest, 'more client')}", "dim"))
+
+
+def _hop(state: HopState) -> Styled:
+    if not state.status:
+        return Styled(f"- {state.hop}", "dim")
+    colour = STYLES[state.status]
+    return Styled(f"{MARKS[state.status]} {state.hop}", colour if state.status is Status.PASS else f"bold {colour}")
 
 
 def draw_gaps(gaps: Sequence[CoverageGap], screen: Screen) -> None:
@@ -118,4 +123,5 @@ def _notes(report: Report, screen: Screen) -> None:
     for title, items in notes.items():
         for item in items[:MOST_NOTES]:
             screen.prose(f"{title}: {item}", 2)
-        screen.prose(f"{title}: {len(items) - MOST_NOTES:,} more" if len(items) > MOST_NOTES else "", 2, "dim")
+        if rest := items[MOST_NOTES:]:
+            screen.prose(f"{title}: {len(rest):,} more", 2, "dim")

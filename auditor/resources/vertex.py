@@ -88,6 +88,15 @@ class Deployment(Shape, frozen=True):
     disable_explanations: bool = False
 
     @property
+    def fewest_replicas(self) -> int | None:
+        """None where it sets no minimum of its own."""
+        if self.dedicated_resources:
+            return self.dedicated_resources.min_replica_count
+        if self.automatic_resources and self.automatic_resources.min_replica_count:
+            return self.automatic_resources.min_replica_count
+        return None
+
+    @property
     def model_version(self) -> str:
         """The name of the very version that is deployed, whatever alias it was deployed under."""
         return f"{self.model.partition('@')[0]}@{self.model_version_id}" if self.model_version_id else self.model

@@ -67,7 +67,8 @@ class Api:
             try:
                 return self.send(service, path, method, body)
             except ApiError as error:
-                faults += not error.is_rate_limit
+                if not error.is_rate_limit:
+                    faults += 1
                 wait = backoff(attempt)
                 if (
                     not (error.is_rate_limit or error.is_transient)

@@ -19,7 +19,7 @@ POLICY_RULES = replace(kinds.FIREWALLS, name="policy-rules")
 ATTACHED = replace(kinds.FIREWALLS, name="attached-policies")
 DETACHED = replace(kinds.FIREWALLS, name="detached-policies")
 
-UNPLACED = "folders/unknown"
+UNKNOWN_PARENT = "folders/unknown"
 """The parent of a project whose place the file does not give. Asking what is above it meets a gap."""
 
 KEYS: dict[Kind[Any], tuple[str, ...]] = {
@@ -31,8 +31,6 @@ KEYS: dict[Kind[Any], tuple[str, ...]] = {
     kinds.RESPONSE_RULES: ("ruleName",),
     POLICY_RULES: ("priority",),
 }
-BINDING = (kinds.ZONES, kinds.RESPONSE_POLICIES, kinds.SERVER_POLICIES)
-"""The kinds that can bind to a network from any project."""
 
 Items = dict[str, Json]
 Edit = Callable[[Items], object]
@@ -101,6 +99,6 @@ class Inventory:
         """The scope that the user gave, or else the file's own, with the projects where the file has DNS."""
         if not (given.container or given.projects or given.endpoint):
             given = structs.replace(given, container=container, projects=() if container else tuple(projects))
-        holders = {scope for kind in BINDING for scope in (*self.edits[kind], *self.doubted[kind])} - {""}
+        holders = {scope for kind in kinds.BINDING for scope in (*self.edits[kind], *self.doubted[kind])} - {""}
         beyond = {project_of(each) for each in holders if given.container not in (self.lineage(each) or ())}
         return structs.replace(given, dns_projects=tuple(sorted({*given.dns_projects, *beyond - {*given.projects}})))

@@ -106,7 +106,8 @@ def _items_of(kind: Kind[Any], fields: dict[str, Raw], missing: set[str]) -> lis
     items: list[Raw] = []
     collection = leaf(kind.path)
     for place, scoped in _scoped_lists(fields[kind.items]).items():
-        items += _items(scoped[collection]) if collection in scoped else ()
+        if collection in scoped:
+            items += _items(scoped[collection])
         if _warning(scoped) not in HARMLESS_WARNINGS:
             missing.add(leaf(place))
     return items

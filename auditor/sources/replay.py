@@ -18,8 +18,6 @@ Floor = Callable[[Kind[Any], str], Reply]
 """The reply before the inventory's edits: what a snapshot holds, nothing, or a gap where silence proves nothing."""
 
 HIERARCHY = "locations/global/firewallPolicies"
-SINGLES = {kinds.ENDPOINTS: kinds.ENDPOINT, kinds.INDEX_ENDPOINTS: kinds.INDEX_ENDPOINT}
-"""For each list of endpoints, the kind that reads one of them."""
 
 
 def not_shown(kind: Kind[Any], scope: str, cause: str) -> Reply:
@@ -86,7 +84,8 @@ def _effective_firewalls(inventory: Inventory, scope: str, before: Json, doubts:
                 )
             if inherited and target not in targets[-2:]:
                 doubts.append(Doubt(f"the place of firewall policy {leaf(name)} among those inherited is not known"))
-            layer = "HIERARCHY" if target != network else "NETWORK" if "/global/" in name else "NETWORK_REGIONAL"
+            network_layer = "NETWORK" if "/global/" in name else "NETWORK_REGIONAL"
+            layer = network_layer if target == network else "HIERARCHY"
             policies[name] = {"name": leaf(name), "shortName": inventory.policies.get(name, ""), "type": layer}
     for name, policy in policies.items():
         doubts += inventory.doubts(POLICY_RULES, name)

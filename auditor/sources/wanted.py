@@ -109,11 +109,13 @@ class _Frontier:
 
     def _is_known(self, service: Service) -> bool:
         """Whether the service's project was looked up. Until it is, nothing around the service is worth reading."""
-        with suppress(Unread):
-            return bool(
-                service.is_placed and self._settled([service.project]) and self._estate.services.home_of(service)
-            )
-        return False
+        if not service.is_placed or not self._settled([service.project]):
+            return False
+        try:
+            self._estate.services.home_of(service)
+        except Unread:
+            return False
+        return True
 
     @cached_property
     def _services(self) -> list[Service]:

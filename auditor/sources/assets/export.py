@@ -10,8 +10,8 @@ from auditor.resources.run import REGION_LABEL
 from auditor.resources.snapshot import Json
 from auditor.sources.assets.records import Asset
 from auditor.sources.assets.spelling import access_body, compute_body
-from auditor.sources.inventory import ATTACHED, POLICY_RULES, UNPLACED, VPC_RULES, Inventory
-from auditor.sources.replay import HIERARCHY, SINGLES
+from auditor.sources.inventory import ATTACHED, POLICY_RULES, UNKNOWN_PARENT, VPC_RULES, Inventory
+from auditor.sources.replay import HIERARCHY
 
 COMPUTE, DNS, VERTEX, MANAGER = (
     f"{service}.googleapis.com/" for service in ("compute", "dns", "aiplatform", "cloudresourcemanager")
@@ -73,7 +73,8 @@ class Export:
 
     def add(self, location: str, asset: Asset) -> None:
         if asset.element:
-            return self._add_element(asset)
+            self._add_element(asset)
+            return
         self.types.add(asset.asset_type)
         project, parents = project_of(asset.name), self.inventory.parents
         parents.update(zip(asset.ancestors, asset.ancestors[1:], strict=False))
@@ -89,7 +90,6 @@ class Export:
             if project:
                 self._projects.setdefault(project, {})
                 self.projects_by_file[location].add(project)
-        return None
 
     def _add_node(self, asset: Asset) -> None:
         name, parent = "/".join(asset.name.split("/")[-2:]), asset.data.get("parent", "")
@@ -131,7 +131,7 @@ class Export:
             facts[self.id(ref)] |= known
         for id, known in facts.items():
             name = f"projects/{numbers.get(id, id)}"
-            parent = inventory.parents[f"projects/{id}"] = inventory.parents.get(name, UNPLACED)
+            parent = inventory.parents[f"projects/{id}"] = inventory.parents.get(name, UNKNOWN_PARENT)
             project = {"name": name, "projectId": id, "parent": parent, **known}
             inventory.put(kinds.PROJECTS, parent, project)
             for scope in {name, f"projects/{id}"}:
@@ -151,11 +151,11 @@ class Export:
             put(VPC_RULES, relative(data["network"]), data)
         elif asset.asset_type == FIREWALL_POLICY:
             self._place_policy(name if project_of(name) else f"{HIERARCHY}/{leaf(name)}", data)
-        elif kind in SINGLES:
+        elif kind in kinds.SINGLES:
             location, endpoint = f"{project}/locations/{region_of(name)}", {"name": name, **data}
             put(kinds.LOCATIONS, project, {"locationId": region_of(name)})
             put(kind, location, endpoint)
-            put(SINGLES[kind], f"{location}/{kind.items}/{leaf(name)}", endpoint)
+            put(kinds.SINGLES[kind], f"{location}/{kind.items}/{leaf(name)}", endpoint)
         elif kind in HOLDERS:
             holder, collection, _ = HOLDERS[kind]
             if scope := self._holders.get((holder, project, part(name, collection))):
@@ -176,8 +176,9 @@ class Export:
     def _note_holder(self, kind: Kind[Any], project: str, name: str, data: Json) -> None:
         """Records name their zone, and rules their response policy, by its numeric ID."""
         for holder, collection, field in HOLDERS.values():
-            for alias in (data.get("id"), data[field], leaf(name)) if kind is holder else ():
-                self._holders[kind, project, str(alias)] = f"{project}/{collection}/{data[field]}"
+            if kind is holder:
+                for alias in (data.get("id"), data[field], leaf(name)):
+                    self._holders[kind, project, str(alias)] = f"{project}/{collection}/{data[field]}"
 
     def _place_policy(self, name: str, data: Json) -> None:
         name = f"{name.rpartition('/')[0]}/{data.get('name', leaf(name))}"

@@ -67,7 +67,8 @@ class Reader:
                     asset = msgspec.convert(_camel_keys(record), Asset)
                 except msgspec.ValidationError as error:
                     raise ValueError(f"record {seen}: {error}") from None
-                usable += bool(asset.data or asset.element)
+                if asset.data or asset.element:
+                    usable += 1
                 if asset.resource or asset.element:
                     yield asset
         if not usable and (seen or not data.strip()):

@@ -1,10 +1,10 @@
 """When an export's silence proves that there is nothing. It may have been filtered by type, or cover too little."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from auditor.grouping import grouped
 from auditor.resources import kinds
 from auditor.resources.kind import Kind
 from auditor.resources.names import home, project_of
@@ -22,16 +22,14 @@ from auditor.sources.assets.export import (
     Export,
 )
 from auditor.sources.assets.records import LIST
-from auditor.sources.replay import SINGLES, not_shown, unused
+from auditor.sources.replay import not_shown, unused
 from auditor.wording import listing
 
 EXPECTED_TYPES = {f"{COMPUTE}Network", f"{COMPUTE}Subnetwork", f"{COMPUTE}Route", FIREWALL, f"{DNS}ManagedZone"}
 """An estate with none of one of these is less likely than an export that left it out."""
 DECISIVE_TYPES = {FIREWALL_POLICY, f"{COMPUTE}Router", f"{DNS}Policy", f"{DNS}ResponsePolicy", f"{VERTEX}Endpoint"}
 """Many estates have none of these, but one that was left out could change a verdict."""
-TYPES: dict[Kind[Any], list[str]] = defaultdict(list)
-for _type, _kind in KINDS.items():
-    TYPES[_kind].append(_type)
+TYPES = dict(grouped(KINDS, lambda name: KINDS[name]))
 EVERYTHING = f"`{LIST.format('resource')}` lists everything"
 
 
@@ -65,7 +63,7 @@ class Silence:
         if kind in (kinds.ACCESS_POLICIES, kinds.PERIMETERS, kinds.ACCESS_LEVELS):
             missing = f"it takes a second export; add the output of `{LIST.format('access-policy')}`"
             return "" if is_listed or scope in self._policies else missing
-        if kind in SINGLES.values():
+        if kind in kinds.SINGLES.values():
             return "an asset export never holds what is deployed on an endpoint"
         if kind not in TYPES:
             return "an asset export cannot show it"
@@ -100,7 +98,8 @@ class Silence:
         if container not in self._export.containers:
             return f"the export does not hold {container} itself, so it may hold only part of it"
         has_folders = any(parent.startswith("folders/") for parent in self._inventory.parents.values())
-        missing = {PROJECT, *[FOLDER] * has_folders} - self._export.types
+        expected = {PROJECT, FOLDER} if has_folders else {PROJECT}
+        missing = expected - self._export.types
         return f"the export holds no {min(missing)} at all; {EVERYTHING}" if missing else ""
 
     def _lineage_cause(self, kind: Kind[Any], project: str) -> str:

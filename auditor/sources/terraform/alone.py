@@ -8,14 +8,14 @@ from auditor.resources.kind import Kind
 from auditor.resources.names import home, leaf, project_of, relative
 from auditor.resources.scope import Scope
 from auditor.resources.snapshot import Provenance, Reply, Snapshot
-from auditor.sources.inventory import ATTACHED, BINDING, UNPLACED, VPC_RULES
-from auditor.sources.replay import SINGLES, not_shown, replaying, unused
+from auditor.sources.inventory import ATTACHED, UNKNOWN_PARENT, VPC_RULES
+from auditor.sources.replay import not_shown, replaying, unused
 from auditor.sources.source import Source
 from auditor.sources.terraform.plan import Plan
 
 ADVICE = "lay it over --snapshot"
-OF_A_NETWORK = (kinds.NETWORKS, kinds.SUBNETS, kinds.ROUTES, kinds.ROUTERS, kinds.POLICY_BASED_ROUTES, *BINDING)
-OF_A_PROJECT = (*OF_A_NETWORK, *SINGLES, *kinds.FOR_FRONTENDS, kinds.FORWARDING_RULES, kinds.ADDRESSES)
+OF_A_NETWORK = (kinds.NETWORKS, kinds.SUBNETS, kinds.ROUTES, kinds.ROUTERS, kinds.POLICY_BASED_ROUTES, *kinds.BINDING)
+OF_A_PROJECT = (*OF_A_NETWORK, *kinds.SINGLES, *kinds.FOR_FRONTENDS, kinds.FORWARDING_RULES, kinds.ADDRESSES)
 EXPECTED: dict[Kind[Any], tuple[str, set[Kind[Any]]]] = {
     kinds.FIREWALLS: ("firewall rule or policy", {VPC_RULES, ATTACHED}),
     kinds.ZONES: ("DNS zone or response policy", {kinds.ZONES, kinds.RESPONSE_POLICIES}),
@@ -37,7 +37,7 @@ class _Silence:
         networks = {relative(item.body.get("network") or "") for item in plan.added} - {""}
         peered = (item.body["peeringConfig"] for item in plan.added if item.body.get("peeringConfig"))
         peers = {relative(each["targetNetwork"]["networkUrl"]) for each in peered}
-        bound = {name for item in plan.added if item.kind in BINDING for name in item.within}
+        bound = {name for item in plan.added if item.kind in kinds.BINDING for name in item.within}
         foreign = (networks | bound | peers) - plan.defined
         self._foreign = {home(name): name for name in sorted(foreign) if home(name) not in self._edits[kinds.NETWORKS]}
         """The projects whose networks are used, but defined elsewhere."""
@@ -47,7 +47,7 @@ class _Silence:
     def __call__(self, kind: Kind[Any], scope: str) -> Reply:
         is_listed = scope in self._edits[kind]
         if kind is kinds.PROJECT and not is_listed and not leaf(scope).isdigit():
-            return Reply.of([{"name": scope, "projectId": leaf(scope), "parent": UNPLACED}])
+            return Reply.of([{"name": scope, "projectId": leaf(scope), "parent": UNKNOWN_PARENT}])
         if kind is kinds.LOCATIONS and project_of(scope) in self._plan.projects:
             return unused(kind, scope)
         if kind is kinds.ACCESS_POLICIES and self._policies:
@@ -57,7 +57,7 @@ class _Silence:
 
     def _cause(self, kind: Kind[Any], scope: str) -> str:
         plan = self._plan
-        if kind in SINGLES.values():
+        if kind in kinds.SINGLES.values():
             return "Terraform does not show all that is deployed on an endpoint, nor its service attachment"
         if kind in (kinds.FIREWALLS, kinds.RECORDS, kinds.RESPONSE_RULES):
             if (holder := scope.partition("/regions/")[0]) not in plan.defined:

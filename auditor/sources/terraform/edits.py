@@ -44,7 +44,8 @@ def _on_part(item: Item, *, keep: bool, orphaned: Callable[[], None]) -> Edit:
     def edit(items: Items) -> None:
         holder: Json | None = items.get(key_of(item.kind, {"name": item.name}))
         if holder is None:
-            return orphaned()
+            orphaned()
+            return
         for step in above:
             holder = holder.setdefault(step, {})
         parts, is_plain = holder.setdefault(field, []), field == "resources"
@@ -52,6 +53,5 @@ def _on_part(item: Item, *, keep: bool, orphaned: Callable[[], None]) -> Edit:
         old = parts.pop(labels.index(label)) if label in labels else None
         if keep:
             parts.append(label if is_plain else merged(old, item.body))
-        return None
 
     return edit

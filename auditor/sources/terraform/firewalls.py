@@ -24,9 +24,8 @@ def vpc_rule(r: Resource) -> Iterator[Item]:
     body = r.fields("direction", "priority", "disabled", "destination_ranges", "source_ranges", "target_tags")
     body |= {"network": COMPUTE_URL + network, **r.fields("target_service_accounts")}
     for field, attribute in (("allowed", "allow"), ("denied", "deny")):
-        body[field] = [
-            {"IPProtocol": each["protocol"], "ports": each.get("ports")} for each in r[attribute] or ()
-        ] or None
+        services = [{"IPProtocol": each["protocol"], "ports": each.get("ports")} for each in r[attribute] or ()]
+        body[field] = services or None
     yield compute_item(VPC_RULES, r, GLOBAL + "firewalls", body, network)._replace(scope=network)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from auditor.resources import kinds
 from auditor.resources.names import leaf, part
-from auditor.sources.inventory import UNPLACED
+from auditor.sources.inventory import UNKNOWN_PARENT
 from auditor.sources.terraform.model import Item, model
 from auditor.sources.terraform.resource import UNKNOWN, Resource, Unknown
 
@@ -14,7 +14,7 @@ PERIMETER = "access_context_manager_service_perimeter"
 @model("project", kind=kinds.PROJECT, scope=lambda r: r.name)
 def project(r: Resource) -> Iterator[Item]:
     organization = r["org_id"] and f"organizations/{leaf(r['org_id'])}"
-    parent = next(iter(r.links("folder_id", "folders")), organization or UNPLACED)
+    parent = next(iter(r.links("folder_id", "folders")), organization or UNKNOWN_PARENT)
     # A project that is yet to be made has no number. It goes by its ID, here and in any perimeter that refers to it.
     body = {"name": f"projects/{r['number'] or r.label}", "projectId": r.label, "parent": parent}
     yield Item(kinds.PROJECTS, parent, body, r.name)

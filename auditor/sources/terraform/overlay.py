@@ -13,8 +13,8 @@ from auditor.resources.gaps import Reason, Unread
 from auditor.resources.kind import Kind
 from auditor.resources.names import home, project_of, relative
 from auditor.resources.snapshot import Reply, Snapshot
-from auditor.sources.inventory import BINDING, Items, enclosing
-from auditor.sources.replay import SINGLES, not_shown, replaying, unused
+from auditor.sources.inventory import Items, enclosing
+from auditor.sources.replay import not_shown, replaying, unused
 from auditor.sources.saved import not_saved
 from auditor.sources.source import Source
 from auditor.sources.terraform.plan import Plan
@@ -24,8 +24,10 @@ def overlaid(plan: Plan, base: Snapshot) -> Source:
     inventory, projects = plan.inventory, Projects(base)
     _trace_lineages(plan, base, projects)
     _unsettle_rules(plan, base, projects)
-    bound = (item.scope for item in plan.added if item.kind in BINDING and _binds_a_known_network(item.body, base))
-    binders = {*bound, *(scope for kind in BINDING for scope in inventory.doubted[kind] if scope)}
+    bound = (
+        item.scope for item in plan.added if item.kind in kinds.BINDING and _binds_a_known_network(item.body, base)
+    )
+    binders = {*bound, *(scope for kind in kinds.BINDING for scope in inventory.doubted[kind] if scope)}
     unsearched = sorted(project_of(each) for each in binders if not base.attempted(kinds.ZONES, each))
     scope = structs.replace(base.scope, dns_projects=(*base.scope.dns_projects, *unsearched))
     snapshot = Snapshot(scope, structs.replace(base.provenance, source="terraform"))
@@ -59,9 +61,11 @@ def _trace_lineages(plan: Plan, base: Snapshot, projects: Projects) -> None:
 def _unsettle_rules(plan: Plan, base: Snapshot, projects: Projects) -> None:
     """Deleting an endpoint may delete its service attachment, so the status of the rules that target it is lost."""
     endpoints = Endpoints(base, projects).by_name
-    gone = {item.name for item in plan.removed if item.kind in SINGLES} & endpoints.keys()
+    gone = {item.name for item in plan.removed if item.kind in kinds.SINGLES} & endpoints.keys()
     attachments = {attachment for name in gone for attachment in endpoints[name].listed.attachments}
-    for scope in base.replies[kinds.FORWARDING_RULES.name] if attachments else ():
+    if not attachments:
+        return
+    for scope in base.replies[kinds.FORWARDING_RULES.name]:
         plan.inventory.edits[kinds.FORWARDING_RULES][scope].append(partial(_forget_status, attachments))
 
 
@@ -74,8 +78,8 @@ def _forget_status(attachments: set[str], rules: Items) -> None:
 class _Before:
     def __init__(self, plan: Plan, base: Snapshot) -> None:
         self._plan, self._base = plan, base
-        self._added = {item.scope for item in plan.added if item.kind in SINGLES.values()}
-        self._removed = {item.scope for item in plan.removed if item.kind in SINGLES.values()}
+        self._added = {item.scope for item in plan.added if item.kind in kinds.SINGLES.values()}
+        self._removed = {item.scope for item in plan.removed if item.kind in kinds.SINGLES.values()}
         self._sites = {
             home(site): site for site in base.replies[kinds.FIREWALLS.name] if not base.gap(kinds.FIREWALLS, site)
         }
@@ -83,10 +87,10 @@ class _Before:
     def __call__(self, kind: Kind[Any], scope: str) -> Reply:
         base = self._base
         is_new = not self._plan.defined.isdisjoint(enclosing(scope))
-        if kind in SINGLES.values() and scope in self._removed and scope not in self._added:
+        if kind in kinds.SINGLES.values() and scope in self._removed and scope not in self._added:
             return Reply(gap=kind.gap(scope, Reason.NOT_FOUND, "the plan deletes it"))
         if (
-            kind in SINGLES.values()
+            kind in kinds.SINGLES.values()
             and scope in self._added
             and (scope in self._removed or not base.attempted(kind, scope))
         ):
@@ -98,7 +102,11 @@ class _Before:
         if base.attempted(kind, scope):
             return Reply(base.replies[kind.name][scope], base.gaps[kind.name].get(scope))
         searched = base.gaps[kinds.LOCATIONS.name].get(home(scope))
-        return Reply() if kind in SINGLES and searched and searched.reason is Reason.UNUSED else not_saved(kind, scope)
+        return (
+            Reply()
+            if kind in kinds.SINGLES and searched and searched.reason is Reason.UNUSED
+            else not_saved(kind, scope)
+        )
 
     def _inherited(self, site: str) -> Reply:
         """A new network inherits the same policies as any other in its project."""

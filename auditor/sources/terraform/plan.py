@@ -10,7 +10,6 @@ from auditor.resources import kinds
 from auditor.resources.kind import Kind
 from auditor.resources.names import home, project_of
 from auditor.sources.inventory import ATTACHED, DETACHED, POLICY_RULES, VPC_RULES, Edit, Inventory
-from auditor.sources.replay import SINGLES
 from auditor.sources.terraform import compute, dns, firewalls, frontends, hierarchy, vertex  # noqa: F401 (for MODELS)
 from auditor.sources.terraform.document import Instance
 from auditor.sources.terraform.edits import identity, putting, removing
@@ -55,8 +54,10 @@ class Plan:
             with suppress(Unknown):
                 self.projects.add(now.label if type_name == "project" else now.project)
         if type_name not in MODELS:
-            for kind in affected_by(type_name) if applies else ():
-                self._doubt(now, kind, lambda r: r.home, f"{now.address} may change it, and that type is not modelled")
+            if applies:
+                cause = f"{now.address} may change it, and that type is not modelled"
+                for kind in affected_by(type_name):
+                    self._doubt(now, kind, lambda r: r.home, cause)
             return
         self.has.add(MODELS[type_name].kind)
         old = self._items(Resource(instance, self._references, before=True)) if actions - {"create"} else []
@@ -86,7 +87,7 @@ class Plan:
             if kind in REGIONAL_KINDS:
                 region = "global" if "global" in resource.type else resource.region
         self.inventory.doubt(kind, scope, cause, region)
-        if kind in SINGLES:  # or else the project might not be searched at all
+        if kind in kinds.SINGLES:  # or else the project might not be searched at all
             self.inventory.doubt(kinds.LOCATIONS, scope and home(scope), cause)
 
     def _apply(self, resource: Resource, old: list[Item], new: list[Item], actions: set[str]) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from auditor.resources import kinds
 from auditor.resources.kind import Kind
-from auditor.sources.replay import SINGLES
 from auditor.sources.terraform.model import Item, model
 from auditor.sources.terraform.resource import NETWORK, Resource
 
@@ -24,14 +23,14 @@ def _items(r: Resource, kind: Kind[Any]) -> Iterator[Item]:
     name = f"{location(r)}/{kind.items}/{r.label}"
     allowlist = [project.removeprefix("projects/") for project in r.links(f"{PSC}.project_allowlist", "projects")]
     is_psc = _is_on(r, PSC, "enable_private_service_connect")
-    keys = r.leaves("encryption_spec", "kms_key_name")
+    keys = [
+        key if isinstance(key, str) else "(known after apply)" for key in r.leaves("encryption_spec", "kms_key_name")
+    ]
     body = {
         "name": name,
         "network": next(iter(r.spelt("network", NETWORK)), None),
         "privateServiceConnectConfig": {"enablePrivateServiceConnect": is_psc, "projectAllowlist": allowlist},
-        "encryptionSpec": {"kmsKeyName": keys[0] if isinstance(keys[0], str) else "(known after apply)"}
-        if keys
-        else None,
+        "encryptionSpec": {"kmsKeyName": keys[0]} if keys else None,
         **r.fields("dedicated_endpoint_enabled"),
         "predictRequestResponseLoggingConfig": {
             "enabled": _is_on(r, "predict_request_response_logging_config", "enabled")
@@ -39,7 +38,7 @@ def _items(r: Resource, kind: Kind[Any]) -> Iterator[Item]:
     }
     yield Item(kinds.LOCATIONS, r.home, {"locationId": r.region}, lasts=True)
     yield Item(kind, location(r), body, name)
-    yield Item(SINGLES[kind], name, body)
+    yield Item(kinds.SINGLES[kind], name, body)
 
 
 @model("vertex_ai_endpoint", kind=kinds.ENDPOINTS, scope=location)

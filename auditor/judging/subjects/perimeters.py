@@ -1,11 +1,12 @@
-"""The things that perimeter checks judge, beyond membership."""
+"""What belongs inside a perimeter, the perimeters around it, and the calls between them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auditor.judging.check import finds
-from auditor.judging.subjects import members, rule_gaps
+from auditor.judging.subjects.clients import client_networks
+from auditor.judging.subjects.endpoints import rule_gaps
 from auditor.network.client import OfClient
 from auditor.network.estate import Estate
 from auditor.network.subject import Subject, Unseen
@@ -15,6 +16,27 @@ from auditor.resources.names import home
 from auditor.resources.perimeter import Perimeter
 
 NEEDS = (*kinds.FOR_CLIENTS, *kinds.FOR_PERIMETERS)
+
+
+@dataclass(frozen=True, eq=False)
+class Member(Subject):
+    """A project that serves, or a network that calls: something that belongs inside a perimeter."""
+
+    name: str
+
+    @property
+    def resource(self) -> str:
+        return self.name
+
+    @property
+    def is_network(self) -> bool:
+        return "/networks/" in self.name
+
+
+@finds(Member, NEEDS, rule_gaps)
+def members(estate: Estate) -> Iterator[Member | Unseen]:
+    yield from map(Member, {f"projects/{endpoint.project}" for endpoint in estate.psc.endpoints})
+    yield from (each if isinstance(each, Unseen) else Member(each.network) for each in client_networks(estate))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,145 @@
+"""Clients, the places that they call from, and what they must reach."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from auditor.grouping import grouped
+from auditor.judging.check import finds
+from auditor.judging.subjects.endpoints import rule_gaps
+from auditor.network.client import Client, OfClient, Site
+from auditor.network.estate import Estate
+from auditor.network.psc import VertexRule
+from auditor.network.subject import Subject, Unseen
+from auditor.resources import kinds
+from auditor.resources.compute import Subnet
+from auditor.resources.gaps import Unread
+from auditor.resources.names import short
+
+
+@finds(Client, kinds.FOR_CLIENTS, rule_gaps)
+def clients(estate: Estate) -> Iterator[Client | Unseen]:
+    yield from map(Unseen, estate.clients.gaps)
+    for client in estate.clients.all:
+        gap = estate.networks.absence(client.network)
+        yield Unseen(gap, client.network, client.name) if gap else client
+
+
+def placed_clients(estate: Estate) -> Iterator[Client | Unseen]:
+    """The clients, and a stand-in for each one's regions where those could not be worked out."""
+    for client in clients(estate):
+        yield client
+        if isinstance(client, Client) and client.gap:
+            yield Unseen(client.gap, client.network, client.name)
+
+
+@finds(Site, kinds.FOR_CLIENTS, rule_gaps)
+def sites(estate: Estate) -> Iterator[Site | Unseen]:
+    """The clients inside a VPC, in each of their regions."""
+    for client in placed_clients(estate):
+        if isinstance(client, Unseen):
+            yield client
+        elif not client.on_premises:
+            yield from client.sites
+
+
+@dataclass(frozen=True, eq=False)
+class Landing(Site):
+    """An on-premises client, in the region where its link lands."""
+
+
+@finds(Landing, kinds.FOR_CLIENTS)
+def landings(estate: Estate) -> Iterator[Landing]:
+    return (Landing(client, region) for client in estate.clients.all if client.on_premises for region in client.regions)
+
+
+@dataclass(frozen=True, eq=False)
+class InNetwork(Subject):
+    network: str
+
+    @property
+    def resource(self) -> str:
+        return self.network
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        return (self.network,)
+
+
+@dataclass(frozen=True, eq=False)
+class ClientNetwork(InNetwork):
+    """A network, with the clients in it."""
+
+    clients: tuple[Client, ...]
+
+
+@finds(ClientNetwork, kinds.FOR_CLIENTS, rule_gaps)
+def client_networks(estate: Estate) -> Iterator[ClientNetwork | Unseen]:
+    found = list(clients(estate))
+    yield from (each for each in found if isinstance(each, Unseen))
+    by_network = grouped((each for each in found if isinstance(each, Client)), lambda client: client.network)
+    yield from (ClientNetwork(network, tuple(members)) for network, members in by_network.items())
+
+
+@dataclass(frozen=True, eq=False)
+class ClientSubnet(InNetwork):
+    """A subnet that a client's workloads run in."""
+
+    subnet: Subnet
+
+    @property
+    def resource(self) -> str:
+        return self.subnet.name
+
+
+@finds(ClientSubnet, kinds.FOR_CLIENTS, rule_gaps)
+def client_subnets(estate: Estate) -> Iterator[ClientSubnet | Unseen]:
+    for site in sites(estate):
+        try:
+            if isinstance(site, Unseen):
+                yield site
+            elif not site.client.connector:
+                yield from (ClientSubnet(site.client.network, subnet) for subnet in estate.path.subnets(site))
+        except Unread as unread:
+            yield Unseen(unread.gap, site.resource, site.client_name)
+
+
+@dataclass(frozen=True, eq=False)
+class Connection(OfClient):
+    """A client, in one region, and a rule that it is expected to reach."""
+
+    site: Site
+    rule: VertexRule
+
+    @property
+    def detail(self) -> str:
+        return f"{short(self.rule.resource)} in {self.rule.region}"
+
+
+@finds(Connection, (*kinds.FOR_CLIENTS, *kinds.FOR_HUBS), rule_gaps)
+def connections(estate: Estate) -> Iterator[Connection | Unseen]:
+    for client in estate.clients.all:
+        try:
+            expected = estate.clients.rules_of(client)
+        except Unread as unread:
+            yield Unseen(unread.gap, client.network, client.name)
+            continue
+        for rule in expected:
+            # A discovered client is wherever its rules are; a declared one is in its one region.
+            site = Site(client, rule.region) if rule.region in client.regions else client.sites[0]
+            yield Connection(client, site, rule)
+
+
+@dataclass(frozen=True, eq=False)
+class ListedEndpoint(OfClient):
+    """An endpoint that a declared client says it must reach."""
+
+    name: str
+
+    @property
+    def detail(self) -> str:
+        return self.name
+
+
+@finds(ListedEndpoint, kinds.FOR_CLIENTS)
+def listed_endpoints(estate: Estate) -> Iterator[ListedEndpoint]:
+    return (ListedEndpoint(client, name) for client in estate.clients.all for name in client.endpoints or ())

@@ -1,0 +1,88 @@
+"""The names that clients resolve."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from auditor.judging.check import finds
+from auditor.judging.subjects.clients import InNetwork, connections, placed_clients
+from auditor.judging.subjects.endpoints import rule_gaps
+from auditor.network.client import OfClient
+from auditor.network.endpoints import PREDICTION_DOMAIN, Endpoint, Exposure, is_index
+from auditor.network.estate import Estate
+from auditor.network.hosts import Host
+from auditor.network.links import endpoint_of_host
+from auditor.network.subject import Unseen
+from auditor.network.zones import Names
+from auditor.resources import kinds
+from auditor.resources.gaps import Unread
+
+
+@dataclass(frozen=True, eq=False)
+class ClientHost(OfClient):
+    """A host name, or every name under a domain, that a client needs."""
+
+    host: Host
+
+    @property
+    def detail(self) -> str:
+        return str(self.host)
+
+
+@finds(ClientHost, (*kinds.FOR_CLIENTS, *kinds.FOR_DNS), rule_gaps)
+def hosts(estate: Estate) -> Iterator[ClientHost | Unseen]:
+    for client in placed_clients(estate):
+        if isinstance(client, Unseen):
+            yield client
+        else:
+            yield from (ClientHost(client, host) for host in estate.path.hosts(client))
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionName(InNetwork):
+    """An endpoint's optional DNS name, as one network sees it."""
+
+    endpoint: Endpoint
+
+    @property
+    def detail(self) -> str:
+        return self.endpoint.prediction_host
+
+
+@finds(PredictionName, (*kinds.FOR_CLIENTS, *kinds.FOR_DNS), rule_gaps)
+def prediction_names(estate: Estate) -> Iterator[PredictionName]:
+    """In each network that has a way to the endpoint; for one with no rule, in the first that sees its record."""
+    psc = estate.psc
+    unserved: dict[str, Endpoint] = {}
+    judged = set(psc.rules)
+    for endpoint in psc.endpoints:
+        if endpoint.exposure is Exposure.PSC and not is_index(endpoint.name):
+            networks = dict.fromkeys(rule.network for rule in psc.sharing(endpoint) if rule in judged)
+            yield from (PredictionName(network, endpoint) for network in networks)
+            if not networks:
+                unserved[endpoint.name] = endpoint
+    yield from _across_hubs(estate)
+    if unserved:
+        yield from _where_recorded(estate, unserved)
+
+
+def _across_hubs(estate: Estate) -> Iterator[PredictionName]:
+    for each in connections(estate):
+        if isinstance(each, Unseen) or each.rule.network == each.client.network:
+            continue
+        for endpoint in each.rule.endpoints:
+            if endpoint.name in (each.client.endpoints or ()) and not is_index(endpoint.name):
+                yield PredictionName(each.client.network, endpoint)
+
+
+def _where_recorded(estate: Estate, unfound: dict[str, Endpoint]) -> Iterator[PredictionName]:
+    searched: set[Names] = set()
+    for network in sorted(estate.clients.networks):
+        try:
+            unsearched = [each for each in estate.dns.names_about(network, PREDICTION_DOMAIN) if each not in searched]
+        except Unread:
+            yield from (PredictionName(network, endpoint) for endpoint in unfound.values())
+            return
+        searched.update(unsearched)
+        for host in (host for records in unsearched for host in records.nodes):
+            if endpoint := unfound.pop(estate.projects.canonical(endpoint_of_host(host)), None):
+                yield PredictionName(network, endpoint)

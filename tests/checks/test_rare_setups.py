@@ -114,6 +114,14 @@ def test_an_inactive_peering_imports_nothing(cli, estate):
     expect(cli.audit(*HERE), "route.vip", "pass")
 
 
+def test_a_policy_based_route_for_an_interconnect_steers_no_workload(cli, estate):
+    collection = "locations/global/policyBasedRoutes"
+    route = {"name": f"projects/net-host/{collection}/in", "network": estate.network.name, "nextHopIlbIp": "10.0.0.2"}
+    route |= {"filter": {"protocolVersion": "IPV4"}, "interconnectAttachment": {"region": "all"}}
+    estate.host.add("networkconnectivity", collection, route)
+    expect(cli.audit(*HERE), "route.vip", "pass")
+
+
 def test_a_doubtful_rule_in_a_region_without_subnets(cli, estate):
     estate.production.firewall_policy("guard", by_name("deny"))
     cli.policy = {"clients": [{"network": "net-host/prod", "region": EAST}]}

@@ -1,6 +1,7 @@
 """What a repair does when Google, or a colleague, does something else than the plan expects."""
 
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from provision.sandbox import errors
 from provision.sandbox.builder import REGION, RESTRICTED_VIP
 from provision.sandbox.messages import Mishap
 from tests.support import repairs
-from tests.support.forked import signalled_repair
+from tests.support.forked import Forked, signalled_repair, start_repair
 from tests.support.repairs import after_planning, before_write, journal
 
 DELETE, INSERT, LABEL = "DELETE /compute", "/forwardingRules?", "/setLabels"
@@ -101,6 +102,13 @@ class TestRecreating:
             sandbox.fail(DELETE, errors.server_error(), times=1)
         sandbox.fail(DELETE, errors.denied("it"))
         ends(cli.repair(), 4, "The rule may be missing now")
+
+    def test_a_second_signal_ends_the_run_and_the_next_one_finishes(self, cli, sandbox, estate):
+        process = Forked()
+        sandbox.before_write = lambda request: process.signal(signal.SIGTERM)
+        assert start_repair(cli, process=process).wait().code == -signal.SIGTERM
+        sandbox.before_write = lambda request: None
+        assert (cli.repair().code, estate.rule["labels"]) == (0, {"team": "payments"})
 
     def test_a_cool_down_holds_beside_other_repairs(self, cli, estate):
         assert [estate.endpoint.redeploy() or cli.repair().code for _ in range(3)] == [0, 0, 0]

@@ -79,7 +79,10 @@ def endpoint_has_a_consumer(subject: Endpoint | ListedEndpoint, estate: Estate) 
     if serving:
         closed = f" Its rule {short(serving[0].resource)} is {serving[0].status}."
         return failed(message + closed, serving[0].resource, remedy=f"Recreate the rule.\n{provision(estate)}")
-    remedy = "List the endpoint under a client in the policy; `privatepath provision` then creates the rule."
+    remedy = (
+        "If a rule for it is CLOSED, or a repair was interrupted, run `privatepath provision` with the same --state. "
+        "If it never had one, list the endpoint under a client in the policy first."
+    )
     return failed(message, subject.name, remedy=remedy)
 
 

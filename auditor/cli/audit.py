@@ -16,7 +16,10 @@ def audit(
     inputs: InputOptions,
     connection: ConnectionOptions,
     policy: PolicyOption = "default",
-    formats: Annotated[Formats, option("--format", None, "Default: text. Repeatable.", case_sensitive=False)] = None,
+    formats: Annotated[
+        Formats,
+        option("--format", "NAME", f"{', '.join(Format)}. Default: by --output's ending.", case_sensitive=False),
+    ] = None,
     outputs: Annotated[Many, option("--output", "FILE", "Where each --format goes, in order; - is stdout.")] = None,
     fail_on: Annotated[
         Severity, option("--fail-on", None, "The least severity that fails the run.", case_sensitive=False)
@@ -41,6 +44,7 @@ def audit(
     from auditor.judging.baseline import compared, load_baseline
     from auditor.judging.check import needs_of
     from auditor.judging.registry import select_checks
+    from auditor.reports.summary import headline
     from auditor.sources.gather import gather
     from auditor.sources.saved import encode_snapshot
 
@@ -64,7 +68,7 @@ def audit(
             session.files.write(save_snapshot, encode_snapshot(source.snapshot), private=True)
     log.event(
         "audit.finished",
-        f"Audit of {report.run.scope}: {report.outcome}",
+        f"Audit of {report.run.scope}: {report.outcome} ({headline(report)})",
         severity="WARNING" if report.outcome.exit_code else "INFO",
         quiet=deliveries.uses_stdout,
         outcome=report.outcome,

@@ -12,7 +12,7 @@ def check_ids(incomplete: str) -> list[str]:
 
 def checks(
     pattern: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A check, or a glob.", autocompletion=check_ids)
+        str | None, typer.Argument(metavar="ID", help="A check, or a glob.", autocompletion=check_ids)
     ] = None,
 ) -> None:
     """List the installed checks, or describe some."""

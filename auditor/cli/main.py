@@ -1,5 +1,6 @@
 """The `privatepath` command. Its subcommands come from the `privatepath.commands` entry points."""
 
+import atexit
 import gc
 import os
 import sys
@@ -61,6 +62,7 @@ def _lines_of(variable: str, _: object) -> list[str] | None:
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(5_000_000)  # a run builds many long-lived objects and little cyclic garbage
+    atexit.register(gc.freeze)  # collecting them at exit, Google's clients above all, would cost a third of a short run
     log.configure(log.LogFormat.TEXT)
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # None after `>&-`  # noqa: SIM115
     try:

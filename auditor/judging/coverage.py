@@ -111,7 +111,10 @@ def _gaps(estate: Estate, checks: Sequence[Check], findings: Sequence[Finding], 
     result = []
     for (kind, place, reason), by_scope in sorted(groups.items()):
         first, project = by_scope[min(by_scope)], project_of(place)
-        accept = skips.get(kind) or (command("--exclude", project) if project in estate.projects.in_scope else "")
+        can_exclude = project in estate.projects.in_scope and len(estate.projects.in_scope) > 1
+        accept = skips.get(kind) or (command("--exclude", project) if can_exclude else "")
+        if kind == kinds.LOCATIONS.name:
+            accept = command("--region", "REGION")
         result.append(
             CoverageGap(kind, place, reason, first.cause, first.permission, sorted(by_scope), first.remedy, accept)
         )

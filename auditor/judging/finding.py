@@ -7,6 +7,9 @@ from auditor.resources.gaps import Gap
 from auditor.resources.names import short
 from auditor.verdict import Choice, Severity, Status
 
+UNSEEN = "unseen"
+"""The detail of a finding that stands in for subjects which a failed read hides."""
+
 
 class Change(Choice):
     NEW = "new"

@@ -5,7 +5,7 @@ from functools import cache
 from sys import intern
 
 from auditor.judging.check import Check, Finder
-from auditor.judging.finding import Finding, finding_id
+from auditor.judging.finding import UNSEEN, Finding, finding_id
 from auditor.judging.waivers import Waivers
 from auditor.network.estate import Estate
 from auditor.network.subject import Subject, Unseen
@@ -58,15 +58,15 @@ def _findings(check: Check, estate: Estate, subjects: Subjects) -> Iterator[Find
     try:
         for subject in (subject for finder in check.finders for subject in subjects(finder)):
             if isinstance(subject, Unseen):
-                yield finding(blind(subject.gap), subject.resource or subject.gap.place, subject.client_name, "unseen")
+                yield finding(blind(subject.gap), subject.resource or subject.gap.place, subject.client_name, UNSEEN)
             elif verdict := _verdict(check, subject, arguments):
                 yield finding(verdict, subject.resource, subject.client_name, subject.detail)
             found = True
         if not found:  # say whether that may only be for want of seeing
             gaps = (gap for finder in check.finders for gap in finder.hidden_by(estate))
-            yield from (finding(blind(gap), gap.place, detail="unseen") for gap in gaps)
+            yield from (finding(blind(gap), gap.place, detail=UNSEEN) for gap in gaps)
     except Exception as error:
-        yield finding(_undecided(check, error), str(estate.snapshot.scope), detail="unseen")
+        yield finding(_undecided(check, error), str(estate.snapshot.scope), detail=UNSEEN)
 
 
 def _verdict(check: Check, subject: Subject, arguments: tuple[Estate, ...]) -> Verdict | None:

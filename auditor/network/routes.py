@@ -64,6 +64,11 @@ class RouteTable:
         usable = (hop for hop in self._index.holding(address) if hop.targets.cover(sender.identity))
         return min(usable, key=lambda hop: hop.precedence, default=None)
 
+    def may_deliver(self, address: str) -> bool:
+        """Whether any route, for anyone, sends the address somewhere other than the internet gateway."""
+        steered = (route for route in self._policy_routes if within(address, [route.filter.dest_range]))
+        return any(not hop.to_gateway for hop in self._index.holding(address)) or not all(map(_skips, steered))
+
 
 def _skips(route: PolicyBasedRoute) -> bool:
     return route.next_hop_other_routes == "DEFAULT_ROUTING"

@@ -9,7 +9,8 @@ from auditor.verdict import Status
 from auditor.wording import printable
 
 WIDEST = 100
-FLAG_OR_WORD = re.compile(r"--[\w-]+ [^-\s]\S*|\S+")
+WORD = r"""(?:'[^']*'|"[^"]*"|\S)+"""
+FLAG_OR_WORD = re.compile(rf"--[\w-]+ (?!-){WORD}|{WORD}")
 STYLES = {Status.PASS: "green", Status.UNKNOWN: "yellow", Status.FAIL: "red"}
 MARKS = {Status.PASS: "✓", Status.UNKNOWN: "?", Status.FAIL: "✗"}
 
@@ -45,8 +46,8 @@ class Screen:
             self.command(command, indent + 2)
 
     def command(self, command: str, indent: int) -> None:
-        """A command, continued over lines with backslashes where it holds nothing quoted. No flag leaves its value."""
-        first, *words = [command] if "'" in command or not command.strip() else FLAG_OR_WORD.findall(command)
+        """A command, continued over lines with backslashes: never inside quotes, nor between a flag and its value."""
+        first, *words = FLAG_OR_WORD.findall(command) or [""]
         rows = [" " * indent + first]
         for word in words:
             if len(rows[-1]) + len(word) + 3 > self.width:

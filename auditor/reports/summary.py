@@ -138,7 +138,9 @@ def notes(report: Report) -> dict[str, list[str]]:
         **waiver_notes(report),
         "Resolved": [f"{each.check} on {each.subject}" for each in report.resolved],
         "Failed before, not verified now": [f"{each.check} on {each.subject}" for each in report.unverified],
-        "Vertex AI is on, but no client was judged in": [listing(coverage.projects_without_client)],
+        "Vertex AI is on, with no client network (add --network if they call it), in": [
+            listing(coverage.projects_without_client)
+        ],
         "Assumed": list(report.run.snapshot.assumptions),
         "Locations that Google does not offer you": [listing(coverage.unavailable_locations)],
     }

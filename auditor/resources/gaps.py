@@ -50,6 +50,8 @@ class Gap(Struct, frozen=True, omit_defaults=True):
     @property
     def remedy(self) -> str:
         match self.reason:
+            case Reason.DENIED if self.role and self.permission == "resourcemanager.projects.get":
+                return f"Check the project's ID. If it is right, grant {self.role} on it.\n{self._grant()}"
             case Reason.DENIED if self.role:
                 return f"Grant {self.permission} on {self.place}.\n{self._grant()}"
             case Reason.DISABLED:

@@ -1,7 +1,5 @@
 """One run of `provision`: finish what was interrupted, plan, apply, and look again."""
 
-import atexit
-import gc
 from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
@@ -37,7 +35,6 @@ RENDERERS = {Language.TERRAFORM: terraform.render, Language.GCLOUD: gcloud.rende
 
 def conduct(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions, connection: ConnectionOptions) -> int:
     """Returns the exit code."""
-    atexit.register(gc.freeze)  # taking Google's clients apart at exit would cost a third of a short run
     require_sense(scope, wishes, options)
     session = Session(connection)
     task: Request | SavedPlan | str

@@ -6,6 +6,8 @@ import typer
 
 from auditor.cli.options import ConnectionOptions, Many, ScopeOptions, option
 
+KINDS = ["closed-psc", "dns", "connect"]
+
 
 class Language(StrEnum):
     TERRAFORM = "terraform"
@@ -19,7 +21,9 @@ class PlanOptions:
     policy: Annotated[
         str | None, option("--policy", "FILE|NAME", "A policy file, or default, notebooks or strict.")
     ] = None
-    only: Annotated[Many, option("--only", "KINDS", "Only these of closed-psc,dns,connect.")] = None
+    only: Annotated[
+        Many, option("--only", "KINDS", f"Only these of {','.join(KINDS)}.", autocompletion=lambda: KINDS)
+    ] = None
     connect: Annotated[Many, option("--connect", "RULE=ENDPOINT", "Which endpoint a rule serves. Repeatable.")] = None
     repoint: Annotated[bool, option("--repoint", None, "Also change DNS answers that lead somewhere else.")] = False
     include_managed: Annotated[
@@ -35,7 +39,8 @@ class RunOptions:
     apply: Annotated[bool, option("--apply", None, "Make the changes, after asking.")] = False
     yes: Annotated[bool, option("--yes", None, "Do not ask. Needs --state.")] = False
     state: Annotated[
-        str | None, option("--state", "DIR|gs://BUCKET/PREFIX", "Where the journal, the lock and known links are kept.")
+        str | None,
+        option("--state", "DIR|gs://BUCKET/PREFIX", "The journal. Default: ~/.local/state/privatepath."),
     ] = None
     out: Annotated[str | None, option("--out", "PLAN", "Save the plan.")] = None
     save_snapshot: Annotated[

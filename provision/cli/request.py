@@ -34,7 +34,7 @@ def require_sense(scope: ScopeOptions, wishes: PlanOptions, options: RunOptions)
     if options.emit and (options.apply or saves):
         raise UsageError("--emit writes nothing: give it without --apply, --out and --save-snapshot")
     if options.apply and not options.yes and not _can_ask():
-        raise UsageError("Without a terminal, --apply needs --yes")
+        raise UsageError("Without a terminal, --apply needs --yes and --state")
     if options.yes and not options.state:
         raise UsageError("--yes needs an explicit --state that outlives this process: a folder or gs://BUCKET/PREFIX")
     require_apart([options.out, options.save_snapshot], [wishes.policy, options.plan])

@@ -9,7 +9,7 @@ def sandbox(
     ] = 0,
     snapshot: Annotated[str | None, option("--snapshot", "FILE", "Serve your own estate, from a snapshot.")] = None,
 ) -> None:
-    """Serve a stand-in for Google's APIs on this machine, to try repairs on. Needs no credentials.
+    """Serve a local stand-in for Google's APIs. Needs no credentials.
 
     It serves the made-up estate of the demo, or a copy of yours, until Ctrl-C. Changes are kept in memory only.
     """

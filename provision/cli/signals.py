@@ -18,7 +18,8 @@ def stopping_gently(stop: Callable[[], None]) -> Iterator[None]:
         for each in STOP_SIGNALS:
             signal.signal(each, signal.SIG_DFL)
         with suppress(RuntimeError):  # the signal came in the middle of another message
-            log.event("provision.stopping", "Finishing the repair in hand. A second signal leaves it to the next run.")
+            advice = "A second signal may leave a rule deleted until you run again with the same --state."
+            log.event("provision.stopping", f"Finishing the repair in hand. {advice}")
 
     previous = {each: signal.signal(each, note) for each in STOP_SIGNALS}
     try:

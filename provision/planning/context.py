@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from auditor.judging.finding import Finding
+from auditor.judging.finding import UNSEEN, Finding
 from auditor.network.endpoints import Endpoint
 from auditor.network.estate import Estate
 from auditor.network.hosts import Host
@@ -40,7 +40,7 @@ class Planning:
         findings = list(findings)
         for each in findings:
             if each.status is Status.UNKNOWN:
-                need = Need(kind, each.resource, each.detail, (each.id,))
+                need = Need(kind, each.resource, "" if each.detail == UNSEEN else each.detail, (each.id,))
                 self.refusals.append(Refusal(need, each.message, each.remedy, is_blind=True))
         return [finding for finding in findings if finding.status is Status.FAIL]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import structs
 
-from auditor.network.addresses import within
+from auditor.network.addresses import NOT_ROUTED, within
 from auditor.network.endpoints import PREDICTION_DOMAIN, Endpoint
 from auditor.network.estate import Estate
 from auditor.network.links import endpoint_of_host
@@ -130,7 +130,16 @@ class _Holders:
             if reserved := snapshot.index(kinds.ADDRESSES, project, _by_ip).get(address):
                 return f"which address {short(reserved.name)} holds"
         ranges = (subnet.ip_cidr_range for each in networks for subnet in estate.networks.workload_subnets(each))
-        return "" if within(address, ranges) else "outside the network's subnets"
+        if within(address, ranges):
+            return ""
+        is_dead_end = within(address, NOT_ROUTED) and not any(self._leads_to(address, each) for each in networks)
+        return "" if is_dead_end else "outside the network's subnets"
+
+    def _leads_to(self, address: str, network: str) -> bool:
+        """Whether some route carries an internal address to where we cannot see who holds it."""
+        networks = self._estate.networks
+        regions = {subnet.region for subnet in networks.workload_subnets(network)}
+        return any(networks.routes(network, region).may_deliver(address) for region in sorted(regions))
 
     @cached_property
     def _rules(self) -> dict[tuple[str, str], ForwardingRule]:

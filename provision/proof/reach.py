@@ -23,7 +23,7 @@ from provision.plan import Refused
 from provision.proof.audience import DnsChange
 from provision.proof.bystanders import Addresses, Bystanders, regions_of
 
-MEND_FIRST = "Mend that first. For a client, `privatepath audit` gives the command."
+MEND_FIRST = "Fix that first: `privatepath audit` gives the command if it affects a client. Then run this again."
 
 
 def require_pass(verdict: Verdict | Finding, otherwise: str, remedy: str = "") -> None:

@@ -19,7 +19,7 @@ def serving(*options, stop=signal.SIGTERM):
         try:
             lines, rest = [process.stdout.readline() for _ in range(2)], []
             assert lines[0].startswith("--api-endpoint http://127.0.0.1:"), lines
-            lines = list(iter(lambda: process.stdout.readline().strip(), ""))
+            lines = "\n".join(iter(lambda: process.stdout.readline().strip(), "")).replace("\\\n", "").splitlines()
             yield *(shlex.split(line)[1:] for line in lines if line.startswith("privatepath")), rest
         finally:
             process.send_signal(stop)

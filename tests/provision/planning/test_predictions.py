@@ -17,6 +17,16 @@ def test_an_address_that_nothing_holds_is_replaced(estate, provision):
     assert (estate.prediction_record["rrdatas"], estate.prediction_record["ttl"]) == (["10.0.0.10"], 60)
 
 
+def over_a_link(estate):
+    estate.prediction_record["rrdatas"] = ["192.168.0.9"]
+    estate.network.route("office", "192.168.0.0/16", nextHopIp="10.0.0.2")
+
+
+def test_an_internal_address_that_no_route_leads_to_is_held_by_nothing(estate, provision):
+    estate.prediction_record["rrdatas"] = ["192.168.0.9"]
+    provision.mends("192.168.0.9", "10.0.0.10")
+
+
 @pytest.mark.parametrize(
     ("hold", "holder"),
     [
@@ -25,7 +35,8 @@ def test_an_address_that_nothing_holds_is_replaced(estate, provision):
             "rule app-prod/proxy",
         ),
         (lambda e: e.host.compute("addresses", "vm", "us-central1", address="10.0.0.99"), "address net-host/vm"),
-        (lambda e: e.prediction_record.body.update(rrdatas=["192.168.0.9"]), "outside the network's subnets"),
+        (lambda e: e.prediction_record.body.update(rrdatas=["203.0.113.9"]), "outside the network's subnets"),
+        (over_a_link, "outside the network's subnets"),
     ],
 )
 def test_an_address_that_something_may_hold_takes_repoint(estate, provision, hold, holder):

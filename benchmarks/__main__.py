@@ -10,7 +10,7 @@ from benchmarks.against_peer import compare
 from benchmarks.peer import Peer
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("table", nargs="?", default="peer", choices=["peer", "commands", "shapes", "largest"])
+parser.add_argument("table", nargs="?", default="peer", choices=["peer", "commands", "shapes", "largest", "quotas"])
 parser.add_argument("--peer", type=Path, default=Path(".venv-peer"), help="an environment that has c7n-org")
 parser.add_argument("--runs", type=int, default=5)
 parser.add_argument("--peer-runs", type=int, default=3)

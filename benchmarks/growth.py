@@ -9,6 +9,7 @@ from benchmarks.inputs import write_assets, write_terraform_state
 from benchmarks.measure import ONE_REGION, ORGANIZATION, PRIVATEPATH, Timing, row, served, table, timed
 from benchmarks.shapes import SHAPES
 from provision.sandbox.estates import Fleet
+from provision.sandbox.faults import Quotas
 
 SCOPE = (*ORGANIZATION, *ONE_REGION)
 PLAN = ("provision", *SCOPE, "--state", "state")
@@ -56,3 +57,10 @@ def largest(runs: int) -> None:
         with served(fleet) as cloud:
             live = audit_fleet(cloud, fleet, 1, "--save-snapshot", "snapshot.json")
         row(f"{size:,}", live, timed([PRIVATEPATH, "audit", *SNAPSHOT], runs))
+
+
+def quotas(_: int) -> None:
+    table("Calls a minute to each API", "`audit`, 200 projects in one region", "Calls refused")
+    fleet, limits = Fleet(200), Quotas(dict.fromkeys(("compute", "dns", "aiplatform", "cloudresourcemanager"), 600))
+    with served(fleet, limits) as cloud:
+        row(600, audit_fleet(cloud, fleet, 1, *ONE_REGION), sum(limits.refused.values()))

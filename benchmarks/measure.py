@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from provision.sandbox import Estate, Sandbox, serve
+from provision.sandbox.faults import Quotas
 
 LATENCY = 0.05
 PRIVATEPATH = str(Path(sys.executable).with_name("privatepath"))
@@ -40,8 +41,8 @@ class Served:
 
 
 @contextmanager
-def served(estate: Estate) -> Iterator[Served]:
-    sandbox = Sandbox(estate.cloud)
+def served(estate: Estate, quotas: Quotas | None = None) -> Iterator[Served]:
+    sandbox = Sandbox(estate.cloud, quotas=quotas)
     gc.collect()
     gc.freeze()  # the server must not stall over a large estate
     with serve(sandbox, latency=LATENCY) as api:

@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import sha256
 
 from msgspec import structs
@@ -15,6 +17,7 @@ from auditor.network.psc import HTTPS, VECTOR_SEARCH, VertexRule
 from auditor.network.resolver import Outcome
 from auditor.resources import kinds
 from auditor.resources.compute import Subnet
+from auditor.resources.gaps import Unread
 from auditor.resources.names import leaf, project_of, short
 from auditor.verdict import Status, Verdict, passed, worst
 from auditor.wording import command, listing
@@ -50,7 +53,17 @@ def plan_connections(planning: Planning, predictions: Predictions) -> None:
             elif need.findings and not rules:
                 steps = _new_rule(planning, network, endpoints, clients)
                 repair = Repair(need, f"No rule in this network serves {_names(endpoints)}.", steps, network)
-                planning.repairs.append(_with_records(predictions, repair, endpoints, steps[0].address))
+                served = [*endpoints, *_siblings_with_records(planning, network, endpoints)]
+                planning.repairs.append(_with_records(predictions, repair, served, steps[0].address))
+
+
+def _siblings_with_records(planning: Planning, network: str, endpoints: list[Endpoint]) -> Iterator[Endpoint]:
+    """A new rule also serves the other endpoints on its attachment, so any record of theirs must lead to it."""
+    for attachment in endpoints[0].listed.attachments:
+        for sibling in planning.estate.endpoints.by_attachment[attachment]:
+            with suppress(Unread):
+                if sibling not in endpoints and not _lacks_record(planning, network, sibling):
+                    yield sibling
 
 
 def _usable_rules(planning: Planning, need: Need, endpoint: Endpoint) -> list[VertexRule]:

@@ -1,8 +1,8 @@
 """The DNS model against a real authoritative server, over seeded random zones."""
 
+import os
 import random
 import shutil
-import socket
 import subprocess
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -80,9 +80,7 @@ def resolver_of(zones):
 @contextmanager
 def nsd(zones):
     """Serve the zones on loopback, and yield a function that sends one query."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = 20_000 + os.getpid() % 10_000  # below the ports that the system hands to the other tests
     for apex, records in zones.items():
         lines = (f"{owner} 300 IN {kind} {value}\n" for (owner, kind), data in records.items() for value in data)
         Path(f"{apex}zone").write_text("".join(lines))

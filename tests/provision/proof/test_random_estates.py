@@ -86,3 +86,8 @@ def test_a_plan_makes_nothing_worse_and_leaves_nothing_to_plan(seeds, capsys, re
         )
     record_property("counts", dict(seen))
     assert len(seen) == 12, "the estates no longer bring every step, and a repair and a refusal of each kind"
+
+
+@pytest.mark.parametrize("seed", [772, 788, 1709])
+def test_a_rule_on_a_shared_attachment_leaves_no_record_for_a_second_plan(seed, capsys):
+    assert exercise(seed, capsys)["repairs"]

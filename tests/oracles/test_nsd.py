@@ -31,6 +31,7 @@ server:
   username: ""
   zonesdir: "{folder}"
   pidfile: ""
+  database: ""
   zonelistfile: "zone.list"
   xfrdfile: ""
   xfrdir: "{folder}"

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from auditor.cli import log
-from auditor.cli.checks import check_ids
+from auditor.cli.checks import OnlyChecks, SkipChecks
 from auditor.cli.options import ConnectionOptions, InputOptions, Many, PolicyOption, ScopeOptions, option
 from auditor.reports import Format
 from auditor.verdict import Severity, Status
@@ -24,12 +24,8 @@ def audit(
     fail_on: Annotated[
         Severity, option("--fail-on", None, "The least severity that fails the run.", case_sensitive=False)
     ] = Severity.MEDIUM,
-    only: Annotated[
-        Many, option("--check", "GLOB", "Run only these checks. Repeatable.", autocompletion=check_ids)
-    ] = None,
-    skip: Annotated[
-        Many, option("--skip", "GLOB", "Leave out these checks. Repeatable.", autocompletion=check_ids)
-    ] = None,
+    only: OnlyChecks = None,
+    skip: SkipChecks = None,
     save_snapshot: Annotated[str | None, option("--save-snapshot", "FILE", "Save all that was read.")] = None,
     baseline: Annotated[str | None, option("--baseline", "REPORT", "Fail only on what this JSON report lacks.")] = None,
 ) -> None:

@@ -2,12 +2,18 @@ from typing import Annotated
 
 import typer
 
+from auditor.cli.options import Many, option
+
 
 def check_ids(incomplete: str) -> list[str]:
     """For the shell to complete."""
     from auditor.judging.registry import installed_checks
 
     return [id for id in installed_checks() if id.startswith(incomplete)]
+
+
+OnlyChecks = Annotated[Many, option("--check", "GLOB", "Run only these checks. Repeatable.", autocompletion=check_ids)]
+SkipChecks = Annotated[Many, option("--skip", "GLOB", "Leave out these checks. Repeatable.", autocompletion=check_ids)]
 
 
 def checks(

@@ -35,7 +35,8 @@ def duration(flag: str, text: str) -> float:
     return float(match[1]) * SECONDS[match[2] or "s"]
 
 
-PolicyOption = Annotated[str, option("--policy", "FILE|NAME", "A policy file, or default, notebooks or strict.")]
+POLICY = option("--policy", "FILE|NAME", "A policy file, or default, notebooks or strict.")
+PolicyOption = Annotated[str, POLICY]
 
 
 @dataclass

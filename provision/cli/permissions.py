@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from auditor.cli.checks import check_ids
-from auditor.cli.options import ConnectionOptions, Many, PolicyOption, ScopeOptions, option
+from auditor.cli.checks import OnlyChecks, SkipChecks
+from auditor.cli.options import ConnectionOptions, PolicyOption, ScopeOptions, option
 
 if TYPE_CHECKING:
     from provision.shortfall import Shortfall
@@ -20,12 +20,8 @@ def permissions(
     connection: ConnectionOptions,
     role: Annotated[RoleName | None, option("--role", None, "Default: both.", case_sensitive=False)] = None,
     policy: PolicyOption = "default",
-    only: Annotated[
-        Many, option("--check", "GLOB", "Audit with only these checks. Repeatable.", autocompletion=check_ids)
-    ] = None,
-    skip: Annotated[
-        Many, option("--skip", "GLOB", "Audit without these checks. Repeatable.", autocompletion=check_ids)
-    ] = None,
+    only: OnlyChecks = None,
+    skip: SkipChecks = None,
 ) -> None:
     """Print least-privilege custom roles. With a scope, list what the caller lacks.
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from auditor.cli.options import ConnectionOptions, Many, ScopeOptions, option
+from auditor.cli.options import POLICY, ConnectionOptions, Many, ScopeOptions, option
 
 KINDS = ["closed-psc", "dns", "connect"]
 
@@ -18,9 +18,7 @@ class Language(StrEnum):
 class PlanOptions:
     """What to plan. A saved plan carries its own."""
 
-    policy: Annotated[
-        str | None, option("--policy", "FILE|NAME", "A policy file, or default, notebooks or strict.")
-    ] = None
+    policy: Annotated[str | None, POLICY] = None
     only: Annotated[
         Many, option("--only", "KINDS", f"Only these of {','.join(KINDS)}.", autocompletion=lambda: KINDS)
     ] = None
